@@ -1,0 +1,5 @@
+//! Evolution of any [`Problem`] that is scored on samples. It knows nothing of formulas.
+
+mod problem;
+
+pub use problem::{Problem, Rng, Score};

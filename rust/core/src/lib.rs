@@ -1,0 +1,6 @@
+//! The eqsift engine: it finds formulas in data, and evolves anything else that is scored on samples.
+
+pub mod error;
+pub mod evolution;
+
+pub use error::{Error, Result};
