@@ -1,0 +1,6 @@
+"""eqsift finds formulas in data."""
+
+import lazy_loader
+
+# The public names are listed in __init__.pyi. Each is imported on first use, so that the command starts fast.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

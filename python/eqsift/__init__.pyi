@@ -1,0 +1,2 @@
+from . import datasets as datasets
+from ._core import __version__ as __version__

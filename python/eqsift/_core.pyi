@@ -1,0 +1,3 @@
+__version__: str
+
+def suggest(typed: str, known: list[str]) -> str: ...

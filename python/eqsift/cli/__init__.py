@@ -1,0 +1,27 @@
+"""The `eqsift` command.
+
+Each subcommand has a file, which imports NumPy and the rest inside its function so that `--help` is quick.
+"""
+
+from typing import Any
+
+import click
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Turn a refusal into one line and a non-zero exit status."""
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` has had enough
+        except click.UsageError as error:
+            raise click.UsageError(error.format_message()) from None  # without a context, no usage lines
+        except (ValueError, OSError, ModuleNotFoundError) as error:
+            raise click.ClickException(" ".join(str(error).splitlines())) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="eqsift")
+def main() -> None:
+    """Find formulas in data."""
