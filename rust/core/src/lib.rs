@@ -2,5 +2,6 @@
 
 pub mod error;
 pub mod evolution;
+pub mod rules;
 
 pub use error::{Error, Result};
