@@ -1,0 +1,27 @@
+"""The options of every command that reads a table."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "separator": {"metavar": "CHAR", "help": "What divides the fields: a character, 'tab' or 'space'."},
+    "decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark."},
+    "header": {"type": click.IntRange(0), "metavar": "LINE", "help": "The line of column names; 0 for none."},
+    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
+}
+
+
+def table_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that settle an ambiguous file. The command gets them as `reading`, for `read_table`."""
+
+    @functools.wraps(command)
+    def gather(**arguments: Any) -> None:
+        reading = {name: arguments.pop(name) for name in _OPTIONS}
+        command(reading=reading, **arguments)
+
+    for name, settings in reversed(_OPTIONS.items()):
+        click.option(f"--{name}", **settings)(gather)
+    return gather

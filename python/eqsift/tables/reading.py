@@ -1,0 +1,200 @@
+"""`read_table`: from a file to a `Table`."""
+
+import logging
+import os
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from mmap import ACCESS_READ, mmap
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from eqsift.tables.cells import Cells, is_mostly_numbers, is_word
+from eqsift.tables.delimited import read_delimited
+from eqsift.tables.layout import TOTALS
+from eqsift.tables.numbers import NumberReader, trimmed
+from eqsift.tables.table import Table, match_name, repeated
+from eqsift.tables.typed import read_parquet, read_workbook
+
+_ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    columns: Sequence[str] | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: int | None = None,
+    sheet: str | None = None,
+    drop_missing: bool = True,
+) -> Table:
+    """Read a table of numbers from CSV, TSV, space-aligned text, a workbook or Parquet.
+
+    What is skipped, left out or dropped is listed in the table's `notices`, and logged as a warning to the
+    `eqsift` logger. A file that could be read in two ways raises a `ValueError` that names the option to set.
+
+    Args:
+        path: The file, or "-" for standard input. Its content decides the format, not its name.
+        columns: Read only these. Gaps and stray words in the others then do not matter.
+        separator: The character between fields, or "tab" or "space".
+        decimal: The decimal mark, "." or ",".
+        header: The line that holds the column names, counted from 1, or 0 if there is none.
+        sheet: The name of a workbook's sheet.
+        drop_missing: Drop the rows that lack a number. Otherwise they are kept, with NaN.
+    """
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"the decimal mark must be '.' or ',', not {decimal!r}")
+    if header is not None and header < 0:
+        raise ValueError(f"the header must be a line number, or 0 for none, not {header}")
+    source = "standard input" if path == "-" else os.fspath(path)
+    raw = sys.stdin.buffer.read() if path == "-" else _content(Path(path).expanduser())
+    try:
+        if raw[:5] == _PARQUET:
+            cells = read_parquet(raw[:])
+        elif raw[:4] in (_ZIP, _OLD_EXCEL):
+            cells = read_workbook(raw[:], sheet, header)
+        else:
+            cells = read_delimited(raw, separator, decimal, header)
+        table = _assemble(_without_footer(_without_empty_rows(cells)), columns, decimal)
+        if drop_missing:
+            table = _without_missing_rows(table)
+    except (ValueError, pa.ArrowException) as error:
+        raise ValueError(f"{source}: {error}") from None
+    for notice in table.notices:
+        logging.getLogger("eqsift").warning("%s: %s", source, notice)
+    return table
+
+
+def _content(path: Path) -> bytes | mmap:
+    with path.open("rb") as file:
+        is_large = os.fstat(file.fileno()).st_size > 1 << 22
+        return mmap(file.fileno(), 0, access=ACCESS_READ) if is_large else file.read()
+
+
+def _is_empty(column: pa.Array) -> NDArray[np.bool_]:
+    empty = pc.equal(trimmed(column), "") if column.type == pa.string() else column.is_null()
+    return np.asarray(empty)
+
+
+def _rows_where(cells: Cells, keep: NDArray[np.bool_]) -> Cells:
+    return replace(cells, columns=[column.filter(keep) for column in cells.columns], lines=cells.lines[keep])
+
+
+def _without_empty_rows(cells: Cells) -> Cells:
+    if any(column.type != pa.string() for column in cells.columns):
+        return cells  # among parsed numbers, a row of nulls is still a record
+    empty = np.ones(len(cells.lines), bool)
+    for column in cells.columns:
+        empty &= _is_empty(column)
+        if not empty.any():
+            return cells
+    return _rows_where(cells, ~empty)
+
+
+def _without_footer(cells: Cells) -> Cells:
+    """Remarks and totals under the data."""
+
+    def is_footer(index: int) -> bool:
+        first, *rest = (str(column[index].as_py()).strip() for column in cells.columns)
+        if first == "```" or re.match(TOTALS, first):
+            return True
+        words = " ".join([first, *rest]).strip()
+        if cells.separator == " " and not any(map(str.isdigit, words)) and is_word(first):
+            rest, first = [""] * len(rest), words
+        is_set_apart = (
+            " " in first or not first[:1].isalnum() or cells.lines[index - 1] < cells.lines[index] - 1
+        )
+        return (
+            bool(rest) and not any(rest) and is_word(first) and is_set_apart and not is_mostly_numbers(first)
+        )
+
+    end = len(cells.lines)
+    while end and is_footer(end - 1):
+        end -= 1
+    if end == len(cells.lines):
+        return cells
+    notices = [*cells.notices, f"skipped the remarks or totals under the data, from line {cells.lines[end]}"]
+    return _rows_where(replace(cells, notices=notices), np.arange(len(cells.lines)) < end)
+
+
+def _name_columns(cells: Cells, notices: list[str]) -> dict[str, int]:
+    """The place of each column by its name, without those that only stray separators made."""
+    given = cells.names or [""] * len(cells.columns)
+    places = [i for i, name in enumerate(given) if name or not _is_empty(cells.columns[i]).all()]
+    if cells.names and given[0] in ("", "Unnamed: 0") and places[:1] == [0] and _is_index(cells.columns[0]):
+        notices.append("left out the first column, which has no name and numbers the rows")
+        del places[0]
+    names = [given[i] or f"x{rank}" for rank, i in enumerate(places)]
+    if cells.names and (unnamed := [name for name, i in zip(names, places, strict=True) if not given[i]]):
+        notices.append(f"named the columns that have no heading {_listed(unnamed)}")
+    if twice := repeated(names):
+        first, second = [i + 1 for name, i in zip(names, places, strict=True) if name == twice][:2]
+        raise ValueError(f"columns {first} and {second} are both named {twice!r}; rename one of them")
+    return dict(zip(names, places, strict=True))
+
+
+def _is_index(column: pa.Array) -> bool:
+    labels = trimmed(column.cast(pa.string()))
+    return bool(pc.all(pc.utf8_is_digit(labels)).as_py()) and len(labels.unique()) == len(labels)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(repr, names))
+
+
+def _assemble(cells: Cells, wanted: Sequence[str] | None, decimal: str | None) -> Table:
+    if not len(cells.lines):
+        raise ValueError("there are no rows of numbers")
+    notices = list(cells.notices)
+    places = _name_columns(cells, notices)
+    if wanted is not None:
+        chosen = [match_name(name, list(places)) for name in wanted]
+        places = {name: place for name, place in places.items() if name in chosen}
+    reader = NumberReader(cells, decimal)
+    numbers, text, empty = {}, {}, []
+    for name, place in places.items():
+        values = reader.read(place, name)
+        if values is None:
+            text[name] = trimmed(cells.columns[place])
+        elif wanted is None and np.isnan(values).all():
+            empty.append(name)
+        else:
+            numbers[name] = values
+    examples = ", ".join(f"{name!r} ({_first_word(column)!r})" for name, column in text.items())
+    if not numbers and wanted is None:
+        raise ValueError("no column holds numbers" + (f"; these hold text: {examples}" if text else ""))
+    if text and wanted is None:
+        notices.append(f"left out the text column{'s' * (len(text) > 1)} {examples}")
+    if empty:
+        notices.append(f"left out the empty column{'s' * (len(empty) > 1)} {_listed(empty)}")
+    units = {name: cells.units[places[name]] for name in numbers if places[name] < len(cells.units)}
+    units = {name: unit for name, unit in units.items() if is_word(unit) or unit == "1"}
+    return Table(numbers, text, units, cells.lines, cells.names is not None, notices)
+
+
+def _first_word(column: pa.Array) -> str:
+    return next((str(cell)[:30] for cell in column if is_word(str(cell))), "")
+
+
+def _without_missing_rows(table: Table) -> Table:
+    gaps = {name: gap for name, values in table.numbers.items() if (gap := np.isnan(values)).any()}
+    if not gaps:
+        return table
+    keep = ~np.logical_or.reduce(list(gaps.values()))
+    counts = ", ".join(f"{gap.sum():,} in {name!r}" for name, gap in gaps.items())
+    if not keep.any():
+        raise ValueError(f"every row has a missing value ({counts})")
+    notice = f"dropped {len(keep) - keep.sum():,} of {len(keep):,} rows with missing values ({counts})"
+    return replace(
+        table,
+        numbers={name: values[keep] for name, values in table.numbers.items()},
+        text={name: column.filter(keep) for name, column in table.text.items()},
+        lines=table.lines[keep],
+        notices=[*table.notices, notice],
+    )
