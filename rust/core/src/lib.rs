@@ -2,6 +2,9 @@
 
 pub mod error;
 pub mod evolution;
+pub mod formula;
 pub mod rules;
+
+pub mod simd;
 
 pub use error::{Error, Result};

@@ -1,0 +1,285 @@
+//! The one table of operators: name, cost, unit rule, kernel, derivatives and spellings.
+
+use fearless_simd::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::simd::Real;
+use crate::{Error, Result, error::suggest};
+
+/// What an operator asks of the units of its arguments, and gives in return.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub enum UnitRule {
+    /// All arguments and the result share one unit.
+    Same,
+    /// The units multiply.
+    Product,
+    /// The units divide.
+    Quotient,
+    /// The unit is raised to this power.
+    Raised(f64),
+    /// The unit is raised to the second argument, which must then be a number.
+    Power,
+    /// Arguments and result have no unit.
+    Dimensionless,
+    /// The argument has any unit, and the result none.
+    Sign,
+}
+
+/// One row of the table. In a spelling, `{0}` and `{1}` stand for the arguments, and a spelling that starts
+/// with one is infix.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Operator {
+    /// Its code in a tree.
+    pub op: Op,
+    /// Its name in `operators=` and, for a function, in text.
+    pub name: &'static str,
+    /// Other names that text and options may use.
+    pub aliases: &'static [&'static str],
+    /// How many arguments it takes.
+    pub arity: usize,
+    /// What it adds to a formula's complexity.
+    pub cost: u32,
+    /// Its rule for units.
+    pub units: UnitRule,
+    /// In Python, with `xp` an array namespace.
+    pub python: &'static str,
+    /// In C99.
+    pub c: &'static str,
+    /// In a spreadsheet.
+    pub excel: &'static str,
+    /// The SymPy function, where it is one.
+    pub sympy: &'static str,
+}
+
+macro_rules! operators {
+    (
+        ($simd:ident, $T:ident, $a:ident, $b:ident, $v:ident, $number:ident)
+        $($op:ident $name:literal $aliases:expr, cost $cost:literal, units $units:expr,
+          value $value:expr, slopes [$($slope:expr),+],
+          python $python:literal, c $c:literal, excel $excel:literal, sympy $sympy:literal;)*
+    ) => {
+        /// The kind of a node: a leaf or an operator.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub enum Op {
+            /// A column of the table.
+            Input,
+            /// A number that fitting leaves alone.
+            Constant,
+            /// A number to fit.
+            Parameter,
+            $(#[doc = concat!("`", $name, "`")] $op,)*
+        }
+
+        /// Every operator, in the order of [`Op`].
+        pub const OPERATORS: &[Operator] = {
+            use UnitRule::*;
+            &[$(Operator {
+                op: Op::$op, name: $name, aliases: &$aliases, arity: [$(stringify!($slope)),+].len(), cost: $cost,
+                units: $units, python: $python, c: $c, excel: $excel, sympy: $sympy,
+            },)*]
+        };
+
+        /// Applies an operator to whole vectors. A unary one ignores `second`.
+        #[inline(always)]
+        #[allow(unused_variables)]
+        pub(super) fn apply<S: Simd, $T: Real>($simd: S, op: Op, first: &[$T], second: &[$T], out: &mut [$T]) {
+            let lanes = <$T::Native<S>>::LEN;
+            macro_rules! $number { ($x:expr) => { <$T::Native<S>>::splat($simd, $T::of($x)) } }
+            let rows = out.chunks_exact_mut(lanes).zip(first.chunks_exact(lanes).zip(second.chunks_exact(lanes)));
+            match op {
+                Op::Input | Op::Constant | Op::Parameter => unreachable!("a leaf has no kernel"),
+                $(Op::$op => for (out, (first, second)) in rows {
+                    let $a = <$T::Native<S>>::from_slice($simd, first);
+                    let $b = <$T::Native<S>>::from_slice($simd, second);
+                    $value.store_slice(out);
+                },)*
+            }
+        }
+
+        /// Writes `adjoint` times the operator's slope in one argument, given its arguments and its value.
+        #[inline(always)]
+        #[allow(unused_variables, unused_assignments)]
+        pub(super) fn chain<S: Simd, $T: Real>(
+            $simd: S, op: Op, argument: usize, [first, second, value, adjoint]: [&[$T]; 4], out: &mut [$T],
+        ) {
+            let lanes = <$T::Native<S>>::LEN;
+            macro_rules! $number { ($x:expr) => { <$T::Native<S>>::splat($simd, $T::of($x)) } }
+            let arguments = first.chunks_exact(lanes).zip(second.chunks_exact(lanes));
+            let results = value.chunks_exact(lanes).zip(adjoint.chunks_exact(lanes));
+            let rows = out.chunks_exact_mut(lanes).zip(arguments.zip(results));
+            match op {
+                Op::Input | Op::Constant | Op::Parameter => unreachable!("a leaf has no slope"),
+                $(Op::$op => {
+                    let mut position = 0;
+                    $(
+                        if position == argument {
+                            for (out, ((first, second), (value, adjoint))) in rows {
+                                let $a = <$T::Native<S>>::from_slice($simd, first);
+                                let $b = <$T::Native<S>>::from_slice($simd, second);
+                                let $v = <$T::Native<S>>::from_slice($simd, value);
+                                (<$T::Native<S>>::from_slice($simd, adjoint) * $slope).store_slice(out);
+                            }
+                            return;
+                        }
+                        position += 1;
+                    )+
+                })*
+            }
+        }
+    };
+}
+
+// `a` and `b` are the arguments, `v` is the value, and `n!` makes a vector of one number.
+operators! {
+    (s, T, a, b, v, n)
+    Add "+" ["add"], cost 1, units Same, value a + b, slopes [n!(1.0), n!(1.0)],
+        python "{0} + {1}", c "{0} + {1}", excel "{0}+{1}", sympy "";
+    Sub "-" ["sub"], cost 1, units Same, value a - b, slopes [n!(1.0), n!(-1.0)],
+        python "{0} - {1}", c "{0} - {1}", excel "{0}-{1}", sympy "";
+    Mul "*" ["mul"], cost 1, units Product, value a * b, slopes [b, a],
+        python "{0} * {1}", c "{0} * {1}", excel "{0}*{1}", sympy "";
+    Div "/" ["div"], cost 1, units Quotient, value a / b, slopes [n!(1.0) / b, -v / b],
+        python "{0} / {1}", c "{0} / {1}", excel "{0}/{1}", sympy "";
+    Pow "pow" ["**", "^", "power"], cost 1, units Power, value power::<S, T>(s, a, b),
+        slopes [unless_zero::<S, T>(s, a, b * v / a), unless_zero::<S, T>(s, a, v * T::log(s, a))],
+        python "{0} ** {1}", c "pow({0}, {1})", excel "POWER({0},{1})", sympy "Pow";
+    Neg "neg" [], cost 1, units Same, value -a, slopes [n!(-1.0)],
+        python "-{0}", c "-{0}", excel "-{0}", sympy "";
+    Square "square" [], cost 1, units Raised(2.0), value a * a, slopes [a + a],
+        python "{0} ** 2", c "pow({0}, 2)", excel "POWER({0},2)", sympy "";
+    Sqrt "sqrt" [], cost 1, units Raised(0.5), value a.sqrt(), slopes [unless_zero::<S, T>(s, a, n!(0.5) / v)],
+        python "xp.sqrt({0})", c "sqrt({0})", excel "SQRT({0})", sympy "sqrt";
+    Exp "exp" [], cost 2, units Dimensionless, value T::exp(s, a), slopes [v],
+        python "xp.exp({0})", c "exp({0})", excel "EXP({0})", sympy "exp";
+    Log "log" ["ln"], cost 2, units Dimensionless, value T::log(s, a), slopes [n!(1.0) / a],
+        python "xp.log({0})", c "log({0})", excel "LN({0})", sympy "log";
+    Sin "sin" [], cost 2, units Dimensionless, value T::sin(s, a), slopes [T::cos(s, a)],
+        python "xp.sin({0})", c "sin({0})", excel "SIN({0})", sympy "sin";
+    Cos "cos" [], cost 2, units Dimensionless, value T::cos(s, a), slopes [-T::sin(s, a)],
+        python "xp.cos({0})", c "cos({0})", excel "COS({0})", sympy "cos";
+    Tan "tan" [], cost 3, units Dimensionless, value T::tan(s, a), slopes [n!(1.0) + v * v],
+        python "xp.tan({0})", c "tan({0})", excel "TAN({0})", sympy "tan";
+    Tanh "tanh" [], cost 3, units Dimensionless, value T::tanh(s, a), slopes [n!(1.0) - v * v],
+        python "xp.tanh({0})", c "tanh({0})", excel "TANH({0})", sympy "tanh";
+    Abs "abs" [], cost 2, units Same, value a.abs(), slopes [n!(1.0).copysign(a)],
+        python "xp.abs({0})", c "fabs({0})", excel "ABS({0})", sympy "Abs";
+    Asin "asin" ["arcsin"], cost 3, units Dimensionless, value T::asin(s, a),
+        slopes [n!(1.0) / (n!(1.0) - a * a).sqrt()],
+        python "xp.asin({0})", c "asin({0})", excel "ASIN({0})", sympy "asin";
+    Acos "acos" ["arccos"], cost 3, units Dimensionless, value T::acos(s, a),
+        slopes [n!(-1.0) / (n!(1.0) - a * a).sqrt()],
+        python "xp.acos({0})", c "acos({0})", excel "ACOS({0})", sympy "acos";
+    Atan "atan" ["arctan"], cost 3, units Dimensionless, value T::atan(s, a), slopes [n!(1.0) / (n!(1.0) + a * a)],
+        python "xp.atan({0})", c "atan({0})", excel "ATAN({0})", sympy "atan";
+    // A comparison with NaN is false, so each of these says what NaN gives; vector min and max can swallow it.
+    Min "min" ["minimum"], cost 2, units Same, value (a.simd_le(b) | a.is_nan()).select(a, b),
+        slopes [a.simd_le(b).select(n!(1.0), n!(0.0)), a.simd_le(b).select(n!(0.0), n!(1.0))],
+        python "xp.minimum({0}, {1})", c "fmin({0}, {1})", excel "MIN({0},{1})", sympy "Min";
+    Max "max" ["maximum"], cost 2, units Same, value (a.simd_ge(b) | a.is_nan()).select(a, b),
+        slopes [a.simd_ge(b).select(n!(1.0), n!(0.0)), a.simd_ge(b).select(n!(0.0), n!(1.0))],
+        python "xp.maximum({0}, {1})", c "fmax({0}, {1})", excel "MAX({0},{1})", sympy "Max";
+    Step "step" [], cost 3, units Sign, value a.is_nan().select(a, a.simd_gt(n!(0.0)).select(n!(1.0), n!(0.0))),
+        slopes [n!(0.0)],
+        python "(xp.sign({0}) + xp.abs(xp.sign({0}))) / 2", c "({0} > 0 ? 1.0 : 0.0)", excel "IF({0}>0,1,0)",
+        sympy "Heaviside";
+    Erf "erf" [], cost 3, units Dimensionless, value T::erf(s, a),
+        slopes [n!(std::f64::consts::FRAC_2_SQRT_PI) * T::exp(s, -a * a)],
+        python "erf({0})", c "erf({0})", excel "ERF({0})", sympy "erf";
+    Logistic "logistic" ["sigmoid", "expit"], cost 3, units Dimensionless, value T::logistic(s, a),
+        slopes [v * (n!(1.0) - v)],
+        python "(1 / (1 + xp.exp(-{0})))", c "(1 / (1 + exp(-{0})))", excel "(1/(1+EXP(-{0})))", sympy "";
+}
+
+/// `exp(b*log|a|)` with the signs and special cases of `pow`. The library's own kernel is slower than scalar code.
+#[inline(always)]
+fn power<S: Simd, T: Real>(simd: S, a: T::Native<S>, b: T::Native<S>) -> T::Native<S> {
+    let (zero, one) = (T::of(0.0), <T::Native<S>>::splat(simd, T::of(1.0)));
+    let size = T::exp(simd, b * T::log(simd, a.abs()));
+    let (whole, half) = (b.trunc().simd_eq(b), b * T::of(0.5));
+    let signed = (whole & !half.trunc().simd_eq(half)).select(size.copysign(a), size);
+    let real = (a.simd_lt(zero) & !whole).select(one * T::of(f64::NAN), signed);
+    (b.simd_eq(zero) | a.simd_eq(one)).select(one, real)
+}
+
+/// A row at zero stays there however the constants move, so its slope is zero and not 0/0.
+#[inline(always)]
+fn unless_zero<S: Simd, T: Real>(simd: S, base: T::Native<S>, slope: T::Native<S>) -> T::Native<S> {
+    let zero = <T::Native<S>>::splat(simd, T::of(0.0));
+    base.simd_eq(zero).select(zero, slope)
+}
+
+const LEAVES: usize = 3;
+const KINDS: usize = LEAVES + OPERATORS.len();
+
+/// Arity and cost by code, packed so that the search's inner loops touch one cache line.
+const ARITY_AND_COST: [(u8, u8); KINDS] = {
+    let mut table = [(0, 1); KINDS];
+    table[Op::Parameter as usize].1 = 2;
+    let mut row = 0;
+    while row < OPERATORS.len() {
+        table[LEAVES + row] = (OPERATORS[row].arity as u8, OPERATORS[row].cost as u8);
+        row += 1;
+    }
+    table
+};
+
+impl Op {
+    /// Its row of the table. Leaves have none.
+    pub fn operator(self) -> Option<&'static Operator> {
+        (self as usize).checked_sub(LEAVES).map(|row| &OPERATORS[row])
+    }
+
+    /// The operator with this name or alias.
+    pub fn named(name: &str) -> Option<Self> {
+        OPERATORS.iter().find(|row| row.name == name || row.aliases.contains(&name)).map(|row| row.op)
+    }
+
+    /// How many arguments it takes.
+    #[inline]
+    pub fn arity(self) -> usize {
+        ARITY_AND_COST[self as usize].0.into()
+    }
+
+    /// What it adds to a formula's complexity. A fitted number costs more than a simple one.
+    #[inline]
+    pub fn cost(self) -> u32 {
+        ARITY_AND_COST[self as usize].1.into()
+    }
+}
+
+/// The operators that a search may use. Leaves and negation are always in it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OpSet(u64);
+
+impl OpSet {
+    /// Every operator.
+    pub const ALL: Self = Self(u64::MAX);
+
+    /// These operators.
+    pub fn of(ops: impl IntoIterator<Item = Op>) -> Self {
+        let always = [Op::Input, Op::Constant, Op::Parameter, Op::Neg];
+        Self(ops.into_iter().chain(always).fold(0, |bits, op| bits | 1 << op as u32))
+    }
+
+    /// The operators with these names.
+    pub fn named(names: &[impl AsRef<str>]) -> Result<Self> {
+        let find = |name: &str| {
+            Op::named(name).ok_or_else(|| {
+                let hint = suggest(name, OPERATORS.iter().map(|row| row.name));
+                Error::Option(format!("unknown operator '{name}': {hint}"))
+            })
+        };
+        Ok(Self::of(names.iter().map(|name| find(name.as_ref())).collect::<Result<Vec<_>>>()?))
+    }
+
+    /// Whether it holds `op`.
+    #[inline]
+    pub fn has(self, op: Op) -> bool {
+        self.0 >> op as u32 & 1 == 1
+    }
+
+    /// Its operators other than negation, in table order.
+    pub fn iter(self) -> impl Iterator<Item = Op> {
+        OPERATORS.iter().map(|row| row.op).filter(move |&op| self.has(op) && op != Op::Neg)
+    }
+}
