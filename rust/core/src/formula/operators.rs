@@ -25,8 +25,8 @@ pub enum UnitRule {
     Sign,
 }
 
-/// One row of the table. In a spelling, `{0}` and `{1}` stand for the arguments, and a spelling that starts
-/// with one is infix.
+/// One row of the table. In a spelling, `{0}` and `{1}` stand for the arguments, which the exporters put in
+/// brackets where the signs next to them call for it.
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct Operator {
     /// Its code in a tree.
@@ -41,13 +41,13 @@ pub struct Operator {
     pub cost: u32,
     /// Its rule for units.
     pub units: UnitRule,
-    /// In Python, with `xp` an array namespace.
+    /// In Python, with `xp` an array namespace and `special` its module of special functions.
     pub python: &'static str,
     /// In C99.
     pub c: &'static str,
     /// In a spreadsheet.
     pub excel: &'static str,
-    /// The SymPy function, where it is one.
+    /// In SymPy.
     pub sympy: &'static str,
 }
 
@@ -133,61 +133,62 @@ macro_rules! operators {
 operators! {
     (s, T, a, b, v, n)
     Add "+" ["add"], cost 1, units Same, value a + b, slopes [n!(1.0), n!(1.0)],
-        python "{0} + {1}", c "{0} + {1}", excel "{0}+{1}", sympy "";
+        python "{0} + {1}", c "{0} + {1}", excel "{0}+{1}", sympy "{0} + {1}";
     Sub "-" ["sub"], cost 1, units Same, value a - b, slopes [n!(1.0), n!(-1.0)],
-        python "{0} - {1}", c "{0} - {1}", excel "{0}-{1}", sympy "";
+        python "{0} - {1}", c "{0} - {1}", excel "{0}-{1}", sympy "{0} - {1}";
     Mul "*" ["mul"], cost 1, units Product, value a * b, slopes [b, a],
-        python "{0} * {1}", c "{0} * {1}", excel "{0}*{1}", sympy "";
+        python "{0} * {1}", c "{0} * {1}", excel "{0}*{1}", sympy "{0} * {1}";
     Div "/" ["div"], cost 1, units Quotient, value a / b, slopes [n!(1.0) / b, -v / b],
-        python "{0} / {1}", c "{0} / {1}", excel "{0}/{1}", sympy "";
+        python "{0} / {1}", c "{0} / {1}", excel "{0}/{1}", sympy "{0} / {1}";
     Pow "pow" ["**", "^", "power"], cost 1, units Power, value power::<S, T>(s, a, b),
         slopes [unless_zero::<S, T>(s, a, b * v / a), unless_zero::<S, T>(s, a, v * T::log(s, a))],
-        python "{0} ** {1}", c "pow({0}, {1})", excel "POWER({0},{1})", sympy "Pow";
+        python "{0} ** {1}", c "pow({0}, {1})", excel "POWER({0},{1})", sympy "{0} ** {1}";
     Neg "neg" [], cost 1, units Same, value -a, slopes [n!(-1.0)],
-        python "-{0}", c "-{0}", excel "-{0}", sympy "";
+        python "-{0}", c "-{0}", excel "-{0}", sympy "-{0}";
     Square "square" [], cost 1, units Raised(2.0), value a * a, slopes [a + a],
-        python "{0} ** 2", c "pow({0}, 2)", excel "POWER({0},2)", sympy "";
+        python "{0} ** 2", c "pow({0}, 2)", excel "POWER({0},2)", sympy "{0} ** 2";
     Sqrt "sqrt" [], cost 1, units Raised(0.5), value a.sqrt(), slopes [unless_zero::<S, T>(s, a, n!(0.5) / v)],
-        python "xp.sqrt({0})", c "sqrt({0})", excel "SQRT({0})", sympy "sqrt";
+        python "xp.sqrt({0})", c "sqrt({0})", excel "SQRT({0})", sympy "sqrt({0})";
     Exp "exp" [], cost 2, units Dimensionless, value T::exp(s, a), slopes [v],
-        python "xp.exp({0})", c "exp({0})", excel "EXP({0})", sympy "exp";
+        python "xp.exp({0})", c "exp({0})", excel "EXP({0})", sympy "exp({0})";
     Log "log" ["ln"], cost 2, units Dimensionless, value T::log(s, a), slopes [n!(1.0) / a],
-        python "xp.log({0})", c "log({0})", excel "LN({0})", sympy "log";
+        python "xp.log({0})", c "log({0})", excel "LN({0})", sympy "log({0})";
     Sin "sin" [], cost 2, units Dimensionless, value T::sin(s, a), slopes [T::cos(s, a)],
-        python "xp.sin({0})", c "sin({0})", excel "SIN({0})", sympy "sin";
+        python "xp.sin({0})", c "sin({0})", excel "SIN({0})", sympy "sin({0})";
     Cos "cos" [], cost 2, units Dimensionless, value T::cos(s, a), slopes [-T::sin(s, a)],
-        python "xp.cos({0})", c "cos({0})", excel "COS({0})", sympy "cos";
+        python "xp.cos({0})", c "cos({0})", excel "COS({0})", sympy "cos({0})";
     Tan "tan" [], cost 3, units Dimensionless, value T::tan(s, a), slopes [n!(1.0) + v * v],
-        python "xp.tan({0})", c "tan({0})", excel "TAN({0})", sympy "tan";
+        python "xp.tan({0})", c "tan({0})", excel "TAN({0})", sympy "tan({0})";
     Tanh "tanh" [], cost 3, units Dimensionless, value T::tanh(s, a), slopes [n!(1.0) - v * v],
-        python "xp.tanh({0})", c "tanh({0})", excel "TANH({0})", sympy "tanh";
+        python "xp.tanh({0})", c "tanh({0})", excel "TANH({0})", sympy "tanh({0})";
     Abs "abs" [], cost 2, units Same, value a.abs(), slopes [n!(1.0).copysign(a)],
-        python "xp.abs({0})", c "fabs({0})", excel "ABS({0})", sympy "Abs";
+        python "xp.abs({0})", c "fabs({0})", excel "ABS({0})", sympy "Abs({0})";
     Asin "asin" ["arcsin"], cost 3, units Dimensionless, value T::asin(s, a),
         slopes [n!(1.0) / (n!(1.0) - a * a).sqrt()],
-        python "xp.asin({0})", c "asin({0})", excel "ASIN({0})", sympy "asin";
+        python "xp.asin({0})", c "asin({0})", excel "ASIN({0})", sympy "asin({0})";
     Acos "acos" ["arccos"], cost 3, units Dimensionless, value T::acos(s, a),
         slopes [n!(-1.0) / (n!(1.0) - a * a).sqrt()],
-        python "xp.acos({0})", c "acos({0})", excel "ACOS({0})", sympy "acos";
+        python "xp.acos({0})", c "acos({0})", excel "ACOS({0})", sympy "acos({0})";
     Atan "atan" ["arctan"], cost 3, units Dimensionless, value T::atan(s, a), slopes [n!(1.0) / (n!(1.0) + a * a)],
-        python "xp.atan({0})", c "atan({0})", excel "ATAN({0})", sympy "atan";
+        python "xp.atan({0})", c "atan({0})", excel "ATAN({0})", sympy "atan({0})";
     // A comparison with NaN is false, so each of these says what NaN gives; vector min and max can swallow it.
     Min "min" ["minimum"], cost 2, units Same, value (a.simd_le(b) | a.is_nan()).select(a, b),
         slopes [a.simd_le(b).select(n!(1.0), n!(0.0)), a.simd_le(b).select(n!(0.0), n!(1.0))],
-        python "xp.minimum({0}, {1})", c "fmin({0}, {1})", excel "MIN({0},{1})", sympy "Min";
+        python "xp.minimum({0}, {1})", c "fmin({0}, {1})", excel "MIN({0},{1})", sympy "Min({0}, {1})";
     Max "max" ["maximum"], cost 2, units Same, value (a.simd_ge(b) | a.is_nan()).select(a, b),
         slopes [a.simd_ge(b).select(n!(1.0), n!(0.0)), a.simd_ge(b).select(n!(0.0), n!(1.0))],
-        python "xp.maximum({0}, {1})", c "fmax({0}, {1})", excel "MAX({0},{1})", sympy "Max";
+        python "xp.maximum({0}, {1})", c "fmax({0}, {1})", excel "MAX({0},{1})", sympy "Max({0}, {1})";
     Step "step" [], cost 3, units Sign, value a.is_nan().select(a, a.simd_gt(n!(0.0)).select(n!(1.0), n!(0.0))),
         slopes [n!(0.0)],
-        python "(xp.sign({0}) + xp.abs(xp.sign({0}))) / 2", c "({0} > 0 ? 1.0 : 0.0)", excel "IF({0}>0,1,0)",
-        sympy "Heaviside";
+        python "xp.floor((xp.sign({0}) + 1) / 2)", c "({0} > 0 ? 1.0 : 0.0)", excel "IF({0}>0,1,0)",
+        sympy "Heaviside({0}, 0)";
     Erf "erf" [], cost 3, units Dimensionless, value T::erf(s, a),
         slopes [n!(std::f64::consts::FRAC_2_SQRT_PI) * T::exp(s, -a * a)],
-        python "erf({0})", c "erf({0})", excel "ERF({0})", sympy "erf";
+        python "special.erf({0})", c "erf({0})", excel "ERF({0})", sympy "erf({0})";
     Logistic "logistic" ["sigmoid", "expit"], cost 3, units Dimensionless, value T::logistic(s, a),
         slopes [v * (n!(1.0) - v)],
-        python "(1 / (1 + xp.exp(-{0})))", c "(1 / (1 + exp(-{0})))", excel "(1/(1+EXP(-{0})))", sympy "";
+        python "special.expit({0})", c "1 / (1 + exp(-{0}))", excel "1/(1+EXP(MIN(-{0},709)))",
+        sympy "1 / (1 + exp(-{0}))";
 }
 
 /// `exp(b*log|a|)` with the signs and special cases of `pow`. The library's own kernel is slower than scalar code.
