@@ -4,7 +4,6 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 /// Use as `result.map_err(refusal)?`.
-#[allow(dead_code)]
 pub fn refusal(error: eqsift_core::Error) -> PyErr {
     PyValueError::new_err(error.to_string())
 }

@@ -1,5 +1,6 @@
 //! Formulas as postfix trees: operators, text, evaluation, variation and algebra. It knows nothing of evolution.
 
+mod bulk;
 mod columns;
 mod evaluate;
 pub mod numbers;
@@ -11,6 +12,7 @@ pub mod variation;
 
 use serde::{Deserialize, Serialize};
 
+pub use bulk::Layout;
 pub use columns::Columns;
 pub use evaluate::Evaluator;
 pub use operators::{OPERATORS, Op, OpSet, Operator, UnitRule};

@@ -1,0 +1,129 @@
+"""Users' arrays, data frames and mappings, seen as float64 columns without copying the whole."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqsift.names import check_distinct
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A table whose columns are converted one at a time, when they are asked for."""
+
+    names: list[str] | None
+    """None for an array."""
+    rows: int
+    width: int
+    column: Callable[[int], Floats]
+    row_major: Floats | None = None
+    """The whole table, if the engine can read it in place."""
+
+    def data(self) -> Floats | Iterator[Floats]:
+        """What the engine copies into its own table."""
+        return map(self.column, range(self.width)) if self.row_major is None else self.row_major
+
+
+def as_columns(X: Any) -> Columns:
+    """View a 2-D array, a data frame, or a mapping from names to columns."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size:
+        return _from_array(X)
+    if isinstance(X, Mapping):
+        return _from_mapping(X)
+
+    import narwhals.stable.v2 as nw
+
+    if nw.dependencies.is_into_dataframe(X):
+        return _from_frame(X)
+    if nw.dependencies.is_polars_lazyframe(X):
+        raise TypeError("X is a lazy frame; call its collect() first")
+
+    from sklearn.utils import check_array
+
+    # scikit-learn words the refusal of sparse, empty and 1-D input as its users expect.
+    return _from_array(check_array(_unmask(X), dtype=None, ensure_all_finite=False, input_name="X"))
+
+
+def as_vector(values: Any, label: str) -> Floats:
+    """One contiguous float64 column, with NaN for missing values. `label` names it in a refusal."""
+    if not isinstance(values, np.ndarray):
+        values = _from_series(values, label)
+    array = np.asarray(_unmask(values))
+    if array.ndim != 1:
+        raise ValueError(f"{label} must be one-dimensional, but has shape {array.shape}")
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {label} holds complex numbers")
+    if array.dtype.kind not in "fiubO":
+        raise _not_numbers(label, "text" if array.dtype.kind in "UST" else array.dtype)
+    try:
+        return np.require(array, np.float64, ["C", "A"])
+    except ValueError as error:
+        raise _not_numbers(label, f"text ({error})") from None
+
+
+def _not_numbers(label: str, kind: object) -> ValueError:
+    return ValueError(f"{label} holds {kind}, not numbers; convert it or leave it out")
+
+
+def _unmask(values: Any) -> Any:
+    return np.ma.filled(values.astype(np.float64), np.nan) if np.ma.isMaskedArray(values) else values
+
+
+def _from_series(values: Any, label: str) -> Any:
+    import narwhals.stable.v2 as nw
+
+    series = nw.from_native(values, series_only=True, pass_through=True)
+    if not isinstance(series, nw.Series):
+        return values
+    if series.dtype.is_numeric() or series.dtype == nw.Boolean:
+        return (series if series.dtype == nw.Float64 else series.cast(nw.Float64)).to_numpy()
+    if series.dtype in (nw.Object, nw.Unknown):
+        return series.to_numpy()
+    raise _not_numbers(label, "text" if series.dtype == nw.String else f"{series.dtype} values")
+
+
+def _from_array(array: NDArray[Any]) -> Columns:
+    rows, width = array.shape
+    in_place = array.dtype == np.float64 and array.flags.c_contiguous and array.flags.aligned
+    return Columns(
+        None, rows, width, lambda i: as_vector(array[:, i], f"column 'x{i}'"), array if in_place else None
+    )
+
+
+def _from_frame(native: Any) -> Columns:
+    import narwhals.stable.v2 as nw
+
+    if nw.dependencies.is_pandas_like_dataframe(native):
+        check_distinct([str(label) for label in native.columns])
+    frame = nw.from_native(native, eager_only=True)
+    labels = frame.columns
+    # As in scikit-learn, a frame whose columns are only numbered counts as an array.
+    names = [str(label) for label in labels] if any(isinstance(label, str) for label in labels) else None
+    return Columns(
+        names,
+        len(frame),
+        len(labels),
+        lambda i: as_vector(frame.get_column(labels[i]).to_native(), f"column {labels[i]!r}"),
+    )
+
+
+def _from_mapping(mapping: Mapping[Any, Any]) -> Columns:
+    names = [str(name) for name in mapping]
+    check_distinct(names)
+    values = list(mapping.values())
+    lengths = {name: len(value) for name, value in zip(names, values, strict=True) if np.ndim(value)}
+    rows = max(lengths.values(), default=1)
+    for name, length in lengths.items():
+        if length != rows:
+            raise ValueError(f"column {name!r} has {length} rows, but another has {rows}")
+
+    def column(index: int) -> Floats:
+        value = values[index] if names[index] in lengths else np.full(rows, values[index])
+        return as_vector(value, f"column {names[index]!r}")
+
+    return Columns(names, rows, len(names), column)

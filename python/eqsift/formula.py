@@ -1,0 +1,115 @@
+"""A formula over named columns."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from eqsift import _core
+from eqsift._inputs import Columns, Floats, as_columns
+from eqsift._threads import thread_count
+from eqsift.names import default_names, safe_aliases
+
+
+class Node(NamedTuple):
+    """One step of a formula in postfix order."""
+
+    op: str
+    """An operator's name, "input", "constant" (a simple number like 2 or π) or "parameter" (any other)."""
+    input: int
+    """For an input, its index in `Formula.names`."""
+    value: float
+    """For a number, its value."""
+
+
+class Formula:
+    """A formula in Python syntax. `str()` gives it at full precision, and `rounded()` for reading.
+
+    `names` lists the columns in order, and `text` refers to them by their `aliases`. Without `names`, the
+    columns are the names in `text` in order of first appearance, except that `x0`, `x1`, ... are positions.
+    """
+
+    def __init__(self, text: str, names: Sequence[str] | None = None) -> None:
+        self.names = tuple(_names_in(text) if names is None else names)
+        """Every column that the formula may read, spelled as in the data."""
+        self.aliases = safe_aliases(self.names)
+        """The identifier that stands for each name in the formula's text."""
+        self._tree = _core.Formula(text, list(self.aliases.values()))
+
+    @classmethod
+    def parse(cls, text: str, names: Sequence[str] | None = None) -> "Formula":
+        """Read a formula, as the constructor does. Nothing in the text is run."""
+        return cls(text, names)
+
+    @classmethod
+    def _wrap(cls, tree: _core.Formula, aliases: dict[str, str]) -> "Formula":
+        formula = cls.__new__(cls)
+        formula.names, formula.aliases, formula._tree = tuple(aliases), aliases, tree
+        return formula
+
+    @property
+    def complexity(self) -> int:
+        """The sum of the costs of its parts."""
+        return self._tree.complexity()
+
+    @property
+    def variables(self) -> list[str]:
+        """Those of `names` that it reads."""
+        return [self.names[index] for index in self._tree.inputs()]
+
+    def nodes(self) -> list[Node]:
+        """Its inputs, constants and operators, each operator after its arguments."""
+        return [Node(*node) for node in self._tree.nodes()]
+
+    def rounded(self, digits: int = 4) -> str:
+        """The text with constants cut to `digits` significant digits."""
+        return self._tree.rounded(list(self.aliases.values()), digits)
+
+    def evaluate(self, X: Any, *, n_jobs: int | None = None) -> Floats:
+        """Its value on each row, in float64. NaN in an input that it reads gives NaN.
+
+        An array's columns are matched by position; those of a data frame or a dict, by name or alias.
+        """
+        return self._evaluate(as_columns(X), n_jobs, finite=False)
+
+    __call__ = evaluate
+
+    def _evaluate(self, table: Columns, n_jobs: int | None, *, finite: bool) -> Floats:
+        threads = thread_count(n_jobs)
+        if table.names is None:
+            if table.width != len(self.names):
+                raise ValueError(f"X has {table.width} columns, but the formula is over {len(self.names)}")
+            if table.row_major is not None:
+                return self._tree.evaluate_rows(table.row_major, threads, self.names if finite else None)
+            places = {index: index for index in (range(table.width) if finite else self._tree.inputs())}
+        else:
+            places = {index: self._place(index, table.names) for index in self._tree.inputs()}
+        columns = [table.column(places[i]) if i in places else None for i in range(len(self.names))]
+        return self._tree.evaluate_columns(columns, table.rows, threads, self.names if finite else None)
+
+    def _place(self, index: int, offered: list[str]) -> int:
+        name = self.names[index]
+        for spelling in (name, self.aliases[name]):
+            if spelling in offered:
+                return offered.index(spelling)
+        raise ValueError(f"X has no column {name!r}; its columns are {', '.join(map(repr, offered[:20]))}")
+
+    def __str__(self) -> str:
+        return self._tree.text(list(self.aliases.values()))
+
+    def __repr__(self) -> str:
+        return f"<Formula {self.rounded()}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Formula) and (str(self), self.names) == (str(other), other.names)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Formula, (str(self), self.names)
+
+
+def _names_in(text: str) -> list[str]:
+    names = _core.Formula.names_in(text)
+    positions = [int(name[1:]) for name in names if re.fullmatch(r"x(0|[1-9][0-9]{0,3})", name)]
+    return default_names(max(positions) + 1) if names and len(positions) == len(names) else names

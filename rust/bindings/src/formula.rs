@@ -1,0 +1,112 @@
+//! `Formula`: a tree over numbered inputs, which Python pairs with names.
+
+use eqsift_core::formula::{self, Layout, Op};
+use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+
+use crate::error::refusal;
+
+/// Below this many rows, taking the GIL back could cost more than the evaluation.
+const ROWS_WORTH_DETACHING: usize = 10_000;
+
+type Values<'py> = PyResult<Bound<'py, PyArray1<f64>>>;
+
+#[pyclass(frozen, module = "eqsift._core")]
+pub struct Formula(pub formula::Formula);
+
+#[pymethods]
+impl Formula {
+    #[new]
+    fn parse(text: &str, names: Vec<String>) -> PyResult<Self> {
+        formula::Formula::parse(text, &names).map(Self).map_err(refusal)
+    }
+
+    #[staticmethod]
+    fn names_in(text: &str) -> PyResult<Vec<String>> {
+        Ok(formula::Formula::parse_free(text).map_err(refusal)?.1)
+    }
+
+    fn text(&self, names: Vec<String>) -> String {
+        self.0.text(&names)
+    }
+
+    fn rounded(&self, names: Vec<String>, digits: usize) -> String {
+        self.0.rounded(&names, digits)
+    }
+
+    fn complexity(&self) -> u32 {
+        self.0.complexity()
+    }
+
+    fn inputs(&self) -> Vec<usize> {
+        formula::tree::renumber_inputs(self.0.nodes()).1
+    }
+
+    fn nodes(&self) -> Vec<(&'static str, u32, f64)> {
+        let name = |op: Op| match op {
+            Op::Input => "input",
+            Op::Parameter => "parameter",
+            _ => op.operator().map_or("constant", |operator| operator.name),
+        };
+        self.0.nodes().iter().map(|node| (name(node.op), node.input, node.value)).collect()
+    }
+
+    /// `table` is C-contiguous.
+    fn evaluate_rows<'py>(
+        &self,
+        table: PyReadonlyArray2<'py, f64>,
+        threads: usize,
+        checked: Option<Vec<String>>,
+    ) -> Values<'py> {
+        let layout = Layout::Rows(table.as_slice()?, table.shape()[1]);
+        self.evaluate(table.py(), layout, table.shape()[0], threads, checked)
+    }
+
+    fn evaluate_columns<'py>(
+        &self,
+        py: Python<'py>,
+        columns: Vec<Option<PyReadonlyArray1<'py, f64>>>,
+        rows: usize,
+        threads: usize,
+        checked: Option<Vec<String>>,
+    ) -> Values<'py> {
+        let slices =
+            columns.iter().map(|column| column.as_ref().map_or(Ok(&[][..]), |array| array.as_slice()));
+        self.evaluate(py, Layout::Columns(&slices.collect::<Result<Vec<_>, _>>()?), rows, threads, checked)
+    }
+}
+
+impl Formula {
+    fn evaluate<'py>(
+        &self,
+        py: Python<'py>,
+        table: Layout,
+        rows: usize,
+        threads: usize,
+        checked: Option<Vec<String>>,
+    ) -> Values<'py> {
+        let values = PyArray1::zeros(py, rows, false);
+        let mut writer = values.readwrite();
+        let out = writer.as_slice_mut()?;
+        let mut run = || self.0.evaluate_table(table, checked.as_deref(), threads, out);
+        if rows < ROWS_WORTH_DETACHING { run() } else { py.detach(run) }.map_err(refusal)?;
+        Ok(values)
+    }
+}
+
+#[pyfunction]
+pub fn reserved_names() -> Vec<&'static str> {
+    formula::reserved_names()
+}
+
+/// The operator table as a JSON list of objects.
+#[pyfunction]
+pub fn operators() -> String {
+    serde_json::to_string(formula::OPERATORS).expect("the table is plain data")
+}
+
+/// The cores that this process may use, within its affinity mask and CPU quota.
+#[pyfunction]
+pub fn core_count() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
