@@ -19,7 +19,9 @@ test: develop
 	cargo test --locked --quiet -p eqsift-core
 	$(BIN)/pytest -q -m "not full"
 
+# Also needs the programs that .ci/install-programs lists.
 test-full: test
+	$(BIN)/uv pip install --quiet --group full
 	$(BIN)/pytest -q -m full
 
 lint: .venv/installed

@@ -1,7 +1,7 @@
 """A formula over named columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from eqsift import _core
@@ -92,6 +92,39 @@ class Formula:
             if spelling in offered:
                 return offered.index(spelling)
         raise ValueError(f"X has no column {name!r}; its columns are {', '.join(map(repr, offered[:20]))}")
+
+    def to_sympy(self) -> Any:
+        """A SymPy expression, over symbols that are named as the columns are. Needs the `sympy` extra."""
+        from eqsift.export.symbolic import to_sympy
+
+        return to_sympy(self)
+
+    def to_latex(self, digits: int | None = 4) -> str:
+        """LaTeX for math mode, with fitted constants cut to `digits` significant digits, or whole if None."""
+        from eqsift.export.latex import to_latex
+
+        return to_latex(self, digits)
+
+    def to_python(self, name: str = "formula") -> str:
+        """The source of a function of its `variables` and `xp`: `numpy`, `torch` or `jax.numpy`."""
+        from eqsift.export.python import to_python
+
+        return to_python(self, name)
+
+    def to_c(self, name: str = "formula") -> str:
+        """The source of a C99 function of its `variables`."""
+        from eqsift.export.c import to_c
+
+        return to_c(self, name)
+
+    def to_excel(self, cells: Mapping[str, str] | None = None) -> str:
+        """A spreadsheet formula over `cells`, such as `{"mass": "C2"}`. By default `names` are A2, B2, ..."""
+        from eqsift.export.excel import to_excel
+
+        return to_excel(self, cells)
+
+    def _repr_latex_(self) -> str:
+        return f"$\\displaystyle {self.to_latex()}$"
 
     def __str__(self) -> str:
         return self._tree.text(list(self.aliases.values()))

@@ -1,0 +1,40 @@
+"""MathML, which browsers typeset with no script and no network."""
+
+import re
+from html import escape
+from xml.etree import ElementTree
+
+from eqsift.export.typeset import Notation, symbol, typeset
+from eqsift.formula import Formula
+
+_CONTROL = r"[\x00-\x1f\ufffe\uffff]"
+
+MATHML = Notation(
+    letter=lambda letter: f"<mi>{letter}</mi>",
+    text=lambda name: f"<mtext>{escape(re.sub(_CONTROL, ' ', name))}</mtext>",
+    function=lambda name: f"<mi>{name}</mi>",
+    number="<mn>%s</mn>",
+    sign=lambda sign: f"<mo>{sign.replace('-', '−')}</mo>",
+    negative='<mo form="prefix">−</mo>%s',
+    gap='<mspace width="0.22em"></mspace>',
+    brackets="<mrow><mo>(</mo><mrow>%s</mrow><mo>)</mo></mrow>",
+    bars='<mrow><mo form="prefix">|</mo><mrow>%s</mrow><mo form="postfix">|</mo></mrow>',
+    root="<msqrt>%s</msqrt>",
+    fraction="<mfrac><mrow>%s</mrow><mrow>%s</mrow></mfrac>",
+    superscript="<msup><mrow>%s</mrow><mrow>%s</mrow></msup>",
+    subscript="<msub>%s%s</msub>",
+)
+
+
+def to_mathml(formula: Formula, digits: int | None = 4, equals: str | None = None) -> str:
+    """The formula, after the name `equals` and an equals sign if that is given.
+
+    Browsers do not break a `<math>` element, so each term of a sum has its own and a line can end after it.
+    """
+    terms = ["" if equals is None else symbol(equals, MATHML) + '<mo form="infix">=</mo>']
+    for element in ElementTree.fromstring(f"<math>{typeset(formula, MATHML, digits)}</math>"):
+        if element.tag == "mo" and element.text in ("+", "−") and not element.attrib:
+            element.set("form", "infix")
+            terms.append("")
+        terms[-1] += ElementTree.tostring(element, encoding="unicode", short_empty_elements=False)
+    return "<wbr/>".join(f'<math displaystyle="true">{term}</math>' for term in terms)

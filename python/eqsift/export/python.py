@@ -1,0 +1,51 @@
+"""A Python function that runs on NumPy, PyTorch or JAX arrays."""
+
+import keyword
+
+from eqsift.export.code import Binding, Code, CodeBuilder, distinct, words_of
+from eqsift.export.tree import Operator, build
+from eqsift.formula import Formula
+
+_SPECIAL = """modules = {"numpy": "scipy.special", "torch": "torch.special", "jax.numpy": "jax.scipy.special"}
+    special = importlib.import_module(modules[xp.__name__])"""
+
+
+class _Builder(CodeBuilder):
+    needs_one = False
+
+    def apply(self, operator: Operator, arguments: list[Code]) -> Code:
+        # PyTorch's functions take only tensors.
+        if "(" in operator["python"] and any(argument.is_constant for argument in arguments):
+            self.needs_one = True
+            arguments = [
+                Code(f"{_factor(a)} * one", Binding.PRODUCT) if a.is_constant else a for a in arguments
+            ]
+        return super().apply(operator, arguments)
+
+
+def _factor(code: Code) -> str:
+    return code.text if code.binding >= Binding.PRODUCT else f"({code.text})"
+
+
+def to_python(formula: Formula, name: str = "formula") -> str:
+    """The source of a function of the formula's variables and of `xp`, the array namespace."""
+    if not name.isidentifier() or keyword.iskeyword(name) or name in ("numpy", "importlib"):
+        raise ValueError(f"{name!r} cannot name a Python function")
+    reserved = words_of("python") | {"one", "modules", "importlib"}
+    inputs = distinct({column: formula.aliases[column] for column in formula.variables}, reserved)
+    builder = _Builder("python", inputs, "xp.pi")
+    value = build(formula, builder).text
+    body = [f"# {identifier}: {column!r}" for column, identifier in inputs.items() if identifier != column]
+    imports = "import numpy"
+    if "special." in value:
+        imports = "import importlib\n\n" + imports
+        body.append(_SPECIAL)
+    if builder.needs_one:
+        body.append(
+            f"one = xp.ones_like({next(iter(inputs.values()))})"
+            if inputs
+            else "one = xp.asarray(1.0, dtype=xp.float64)"
+        )
+    body.append(f"return {value}")
+    parameters = ", ".join([*inputs.values(), "xp=numpy"])
+    return f"{imports}\n\n\ndef {name}({parameters}):\n" + "".join(f"    {line}\n" for line in body)

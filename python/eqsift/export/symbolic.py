@@ -1,0 +1,36 @@
+"""A SymPy expression."""
+
+from functools import cache
+from typing import Any
+
+from eqsift._extras import require
+from eqsift.export.tree import Operator, build
+from eqsift.formula import Formula
+
+sympy = require("sympy", "sympy")
+_SLOTS = sympy.symbols("first second")
+
+
+@cache
+def _pattern(spelling: str) -> Any:
+    # Only the operator table's own text is parsed, never a user's.
+    return sympy.parse_expr(spelling.format(*_SLOTS))
+
+
+class _Builder:
+    def input(self, name: str) -> Any:
+        return sympy.Symbol(name)
+
+    def number(self, size: float, is_exact: bool) -> Any:
+        return sympy.Rational(repr(size)) if is_exact else sympy.Float(repr(size))
+
+    def pi(self) -> Any:
+        return sympy.pi
+
+    def apply(self, operator: Operator, arguments: list[Any]) -> Any:
+        return _pattern(operator["sympy"]).xreplace(dict(zip(_SLOTS, arguments, strict=False)))
+
+
+def to_sympy(formula: Formula) -> Any:
+    """The expression over symbols that are named as the columns are."""
+    return build(formula, _Builder())
