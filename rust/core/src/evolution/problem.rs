@@ -21,6 +21,9 @@ pub trait Problem: Sync {
     /// Buffers that one thread reuses. `()` will do.
     type Scratch: Default + Send;
 
+    /// Whether [`Self::score_child`] reads what scoring the parent left in the scratch.
+    const SCORES_FROM_PARENT: bool = false;
+
     /// How many samples there are.
     fn sample_count(&self) -> usize;
 
@@ -43,6 +46,23 @@ pub trait Problem: Sync {
         batch: &Self::Batch,
         scratch: &mut Self::Scratch,
     ) -> Score;
+
+    /// The loss of a child whose parent has just scored `parent_loss` on this batch with this scratch.
+    /// It may be an estimate, and infinite as soon as the child plainly loses.
+    fn score_child(
+        &self,
+        child: &mut Self::Candidate,
+        _parent_loss: f64,
+        batch: &Self::Batch,
+        scratch: &mut Self::Scratch,
+    ) -> Score {
+        self.score(child, batch, scratch)
+    }
+
+    /// The fewest samples on which a candidate's score means anything. Smaller layers are skipped.
+    fn fewest_samples(&self, _candidate: &Self::Candidate) -> usize {
+        0
+    }
 
     /// Writes the loss on each sample of a batch, in the batch's order.
     fn sample_losses(

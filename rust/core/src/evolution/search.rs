@@ -1,0 +1,82 @@
+//! A search as a value that advances in epochs.
+//!
+//! Within an epoch each island and the predictors run alone against a frozen [`View`], each with its own random
+//! stream. So the result does not depend on the number of threads, and the state between epochs can be stored.
+
+use rand::{RngExt, SeedableRng};
+use serde::{Deserialize, Serialize};
+
+use super::stage::{Stage, View, draw_samples};
+use super::{Fitness, Island, Predictors, Problem, Rng, Settings, Threads};
+
+/// The whole state of a search over candidates `C`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Search<C> {
+    /// The solution populations.
+    pub islands: Vec<Island<C>>,
+    /// The predictor population, under coevolved fitness.
+    pub predictors: Option<Predictors>,
+    /// Epochs begun.
+    pub epochs: u64,
+    subset: Vec<u32>,
+    rng: Rng,
+}
+
+impl<C: Clone + Send + Sync> Search<C> {
+    /// A search that has not started. The seed alone fixes the first solutions, whatever the fitness.
+    pub fn new(sample_count: usize, settings: &Settings, seed: u64) -> Self {
+        let mut source = Rng::seed_from_u64(seed);
+        let mut stream = || Rng::from_rng(&mut source);
+        let (mut rng, predictors_rng) = (stream(), stream());
+        let coevolves = settings.fitness == Fitness::Coevolved && settings.subset_size < sample_count;
+        Self {
+            islands: (0..settings.islands).map(|_| Island::new(stream())).collect(),
+            predictors: coevolves.then(|| Predictors::new(sample_count, settings, predictors_rng)),
+            epochs: 0,
+            subset: draw_samples(sample_count, settings.subset_size, &mut rng),
+            rng,
+        }
+    }
+
+    /// Point evaluations so far, of the solutions and the predictors.
+    pub fn evaluations(&self) -> u64 {
+        let predictors = self.predictors.as_ref().map_or(0, |predictors| predictors.evaluations);
+        self.islands.iter().map(|island| island.evaluations).sum::<u64>() + predictors
+    }
+
+    /// The samples of the first layer in the latest epoch.
+    pub fn subset(&self) -> &[u32] {
+        &self.subset
+    }
+
+    /// Begins an epoch in which the islands together spend no more than about `allowance` point evaluations.
+    pub fn next_view(&mut self, sample_count: usize, settings: &Settings, allowance: u64) -> View {
+        self.epochs += 1;
+        match &self.predictors {
+            Some(predictors) => predictors.best().clone_into(&mut self.subset),
+            None if settings.fitness == Fitness::Static => {}
+            None => self.subset = draw_samples(sample_count, settings.subset_size, &mut self.rng),
+        }
+        let quota = settings.epoch_evaluations.min(allowance.div_ceil(settings.islands as u64));
+        View { subset: self.subset.clone(), seed: self.rng.random(), quota }
+    }
+
+    /// Runs an epoch: `work` on each island, which calls [`Island::advance`], and the predictors beside them.
+    /// Returns what `work` gave, in the islands' order.
+    pub fn advance<P: Problem<Candidate = C>, R: Send>(
+        &mut self,
+        stage: &Stage<P>,
+        threads: &Threads,
+        halted: &(dyn Fn() -> bool + Sync),
+        work: impl Fn(&mut Island<C>) -> R + Sync,
+    ) -> Vec<R> {
+        let solutions: Vec<C> = match self.predictors {
+            Some(_) => self.islands.iter().flat_map(Island::candidates).cloned().collect(),
+            None => Vec::new(),
+        };
+        let predictors = self.predictors.as_mut();
+        let coevolve =
+            || predictors.into_iter().for_each(|predictors| predictors.advance(stage, &solutions, halted));
+        threads.map_beside(&mut self.islands, work, coevolve)
+    }
+}
