@@ -154,6 +154,7 @@ def test_forms_that_are_easily_misread(read, content, expected):
             {"decimal": ","},
             {"x": [1234, 12], "y": [0.5, 6]},
         ),
+        ("x\ty\n1.200\t5\n", "--decimal", {"decimal": ","}, {"x": [1200], "y": [5]}),
         ("x;y\n1.234;5\n", "--decimal", {"decimal": "."}, {"x": [1.234], "y": [5]}),
         ("x\n1,5\n2,5\n", "--decimal", {"decimal": ","}, {"x": [1.5, 2.5]}),
         ("x\n1,5\n2,5\n3,5\n", "--decimal", {"decimal": ","}, {"x": [1.5, 2.5, 3.5]}),
@@ -265,6 +266,10 @@ def test_faults_in_columns_that_are_not_asked_for_do_not_matter(read):
     content = "x,y,z\n1,,3\n4,5,oops\n,8,9\n"
     assert as_lists(read(content, columns=["X"])) == {"x": [1, 4]}
     np.testing.assert_equal(read(content, columns=["x"], drop_missing=False)["x"], [1, 4, np.nan])
+
+
+def test_a_gap_in_a_single_column_can_be_kept(read):
+    np.testing.assert_equal(read("x\n1\n\n3\n\n", drop_missing=False)["x"], [1, np.nan, 3])
 
 
 def test_a_target_is_found_in_another_letter_case(read):

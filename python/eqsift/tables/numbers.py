@@ -124,7 +124,7 @@ class NumberReader:
         marks = self._evident_marks
         if "," in cell and len(marks) == 1:
             return next(iter(marks))
-        if "," not in cell and "," not in marks and (marks or self.cells.separator != ";"):
+        if "," not in cell and "," not in marks and (marks or not self._may_be_continental):
             return "."
         if marks == {","} and self._has_thousands_points:
             return ","
@@ -135,9 +135,16 @@ class NumberReader:
 
     @cached_property
     def _evident_marks(self) -> set[str]:
-        if self.cells.separator is None:
-            return set()
-        return {mark for mark in (self.cells.decimal, *map(evident_mark, self.cells.columns)) if mark}
+        marks = {mark for mark in (self.cells.decimal, *map(evident_mark, self.cells.columns)) if mark}
+        # A sheet's real numbers say nothing of how its text was typed.
+        return marks - {"."} if self.cells.separator is None else marks
+
+    @cached_property
+    def _may_be_continental(self) -> bool:
+        """Whether the file could come from a spreadsheet that writes a thousand as 1.000."""
+        if self.cells.separator == "\t":
+            return not all(holds(column, ".") for column in self.cells.columns)
+        return self.cells.separator == ";"
 
     @cached_property
     def _has_thousands_points(self) -> bool:

@@ -61,7 +61,7 @@ def read_table(
             cells = read_workbook(raw[:], sheet, header)
         else:
             cells = read_delimited(raw, separator, decimal, header)
-        table = _assemble(_without_footer(_without_empty_rows(cells)), columns, decimal)
+        table = _assemble(_without_footer(_without_empty_rows(cells, drop_missing)), columns, decimal)
         if drop_missing:
             table = _without_missing_rows(table)
     except (ValueError, pa.ArrowException) as error:
@@ -86,7 +86,7 @@ def _rows_where(cells: Cells, keep: NDArray[np.bool_]) -> Cells:
     return replace(cells, columns=[column.filter(keep) for column in cells.columns], lines=cells.lines[keep])
 
 
-def _without_empty_rows(cells: Cells) -> Cells:
+def _without_empty_rows(cells: Cells, drop_missing: bool) -> Cells:
     if any(column.type != pa.string() for column in cells.columns):
         return cells  # among parsed numbers, a row of nulls is still a record
     empty = np.ones(len(cells.lines), bool)
@@ -94,6 +94,12 @@ def _without_empty_rows(cells: Cells) -> Cells:
         empty &= _is_empty(column)
         if not empty.any():
             return cells
+    inner = empty & np.logical_or.accumulate(~empty[::-1])[::-1]
+    if not drop_missing and len(cells.columns) == 1:
+        empty &= ~inner  # in a single column, a missing value looks like an empty row
+    elif not drop_missing and inner.any():
+        notice = f"skipped {inner.sum():,} empty row(s), the first on line {cells.lines[inner.argmax()]}"
+        cells = replace(cells, notices=[*cells.notices, notice])
     return _rows_where(cells, ~empty)
 
 
