@@ -118,7 +118,7 @@ impl<C: Clone> Island<C> {
         let Nursery { layers, seats, children } = nursery;
         let (problem, settings) = (layers.stage.problem, layers.stage.settings);
         for (seat, index) in seats.iter_mut().zip(pair) {
-            seat.take(problem, &self.solutions[index], layers);
+            seat.take(problem, &mut self.solutions[index], layers);
         }
         for round in 1..=settings.brood {
             let [first, second] = &mut *children;
@@ -222,11 +222,14 @@ struct Seat<P: Problem> {
 }
 
 impl<P: Problem> Seat<P> {
-    fn take(&mut self, problem: &P, parent: &Solution<P::Candidate>, layers: &Layers<P>) {
+    fn take(&mut self, problem: &P, parent: &mut Solution<P::Candidate>, layers: &mut Layers<P>) {
         let (sizes, needed) = (layers.stage.sizes(), problem.fewest_samples(&parent.candidate));
         self.lowest = sizes.partition_point(|&size| size < needed).min(sizes.len() - 1);
         self.losses.fill(None);
-        if !P::SCORES_FROM_PARENT && self.lowest == 0 {
+        if P::SCORES_FROM_PARENT {
+            // Before it is copied, as its children need what scoring notes in it.
+            self.parent_loss(parent, self.lowest, layers);
+        } else if self.lowest == 0 {
             self.losses[0] = parent.loss;
         }
     }

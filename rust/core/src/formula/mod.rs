@@ -1,5 +1,6 @@
 //! Formulas as postfix trees: operators, text, evaluation, variation and algebra. It knows nothing of evolution.
 
+mod algebra;
 mod bulk;
 mod columns;
 mod evaluate;
@@ -12,6 +13,7 @@ pub mod variation;
 
 use serde::{Deserialize, Serialize};
 
+pub use algebra::Algebra;
 pub use bulk::Layout;
 pub use columns::Columns;
 pub use evaluate::Evaluator;

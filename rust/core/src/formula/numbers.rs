@@ -53,7 +53,7 @@ impl Simple {
     /// How unexpected it is in a law, in nats. Zero and one are the most expected.
     pub fn surprise(self) -> f64 {
         let digits = f64::from(self.numerator.max(1) * self.denominator).ln();
-        1.5 * digits + if self.pi_power == 0 { 0.0 } else { 3.0 }
+        1.5 * digits + if self.pi_power == 0 { 0.0 } else { 4.5 }
     }
 }
 

@@ -83,16 +83,18 @@ macro_rules! operators {
         #[inline(always)]
         #[allow(unused_variables)]
         pub(super) fn apply<S: Simd, $T: Real>($simd: S, op: Op, first: &[$T], second: &[$T], out: &mut [$T]) {
-            let lanes = <$T::Native<S>>::LEN;
             macro_rules! $number { ($x:expr) => { <$T::Native<S>>::splat($simd, $T::of($x)) } }
-            let rows = out.chunks_exact_mut(lanes).zip(first.chunks_exact(lanes).zip(second.chunks_exact(lanes)));
             match op {
                 Op::Input | Op::Constant | Op::Parameter => unreachable!("a leaf has no kernel"),
-                $(Op::$op => for (out, (first, second)) in rows {
-                    let $a = <$T::Native<S>>::from_slice($simd, first);
-                    let $b = <$T::Native<S>>::from_slice($simd, second);
-                    $value.store_slice(out);
-                },)*
+                $(Op::$op => kernel::<S, { Op::$op.is_long() }>($simd, #[inline(always)] move || {
+                    let lanes = <$T::Native<S>>::LEN;
+                    let arguments = first.chunks_exact(lanes).zip(second.chunks_exact(lanes));
+                    for (out, (first, second)) in out.chunks_exact_mut(lanes).zip(arguments) {
+                        let $a = <$T::Native<S>>::from_slice($simd, first);
+                        let $b = <$T::Native<S>>::from_slice($simd, second);
+                        $value.store_slice(out);
+                    }
+                }),)*
             }
         }
 
@@ -102,14 +104,14 @@ macro_rules! operators {
         pub(super) fn chain<S: Simd, $T: Real>(
             $simd: S, op: Op, argument: usize, [first, second, value, adjoint]: [&[$T]; 4], out: &mut [$T],
         ) {
-            let lanes = <$T::Native<S>>::LEN;
             macro_rules! $number { ($x:expr) => { <$T::Native<S>>::splat($simd, $T::of($x)) } }
-            let arguments = first.chunks_exact(lanes).zip(second.chunks_exact(lanes));
-            let results = value.chunks_exact(lanes).zip(adjoint.chunks_exact(lanes));
-            let rows = out.chunks_exact_mut(lanes).zip(arguments.zip(results));
             match op {
                 Op::Input | Op::Constant | Op::Parameter => unreachable!("a leaf has no slope"),
-                $(Op::$op => {
+                $(Op::$op => kernel::<S, { Op::$op.is_long() }>($simd, #[inline(always)] move || {
+                    let lanes = <$T::Native<S>>::LEN;
+                    let arguments = first.chunks_exact(lanes).zip(second.chunks_exact(lanes));
+                    let results = value.chunks_exact(lanes).zip(adjoint.chunks_exact(lanes));
+                    let rows = out.chunks_exact_mut(lanes).zip(arguments.zip(results));
                     let mut position = 0;
                     $(
                         if position == argument {
@@ -123,7 +125,7 @@ macro_rules! operators {
                         }
                         position += 1;
                     )+
-                })*
+                }),)*
             }
         }
     };
@@ -191,6 +193,16 @@ operators! {
         sympy "1 / (1 + exp(-{0}))";
 }
 
+/// Runs a short kernel in place, and a long one as a function of its own, which compiles many times faster.
+#[inline(always)]
+fn kernel<S: Simd, const IS_LONG: bool>(simd: S, body: impl FnOnce()) {
+    #[inline(never)]
+    fn apart<S: Simd>(simd: S, body: impl FnOnce()) {
+        simd.vectorize(body);
+    }
+    if IS_LONG { apart(simd, body) } else { body() }
+}
+
 /// `exp(b*log|a|)` with the signs and special cases of `pow`. The library's own kernel is slower than scalar code.
 #[inline(always)]
 fn power<S: Simd, T: Real>(simd: S, a: T::Native<S>, b: T::Native<S>) -> T::Native<S> {
@@ -228,6 +240,10 @@ impl Op {
     /// Its row of the table. Leaves have none.
     pub fn operator(self) -> Option<&'static Operator> {
         (self as usize).checked_sub(LEAVES).map(|row| &OPERATORS[row])
+    }
+
+    const fn is_long(self) -> bool {
+        matches!(self, Self::Pow) || ARITY_AND_COST[self as usize].1 > 1
     }
 
     /// The operator with this name or alias.

@@ -2,6 +2,7 @@
 
 mod buffer;
 mod real;
+pub mod vectors;
 
 use std::sync::LazyLock;
 

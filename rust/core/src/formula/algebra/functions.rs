@@ -1,0 +1,133 @@
+//! Identities of functions. One with no identity here is still folded on numbers.
+
+use std::f64::consts::FRAC_PI_2;
+
+use super::{Algebra, Atom, Op, Sum, Term, add_numbers, is_whole};
+
+/// Beyond this, `exp` of a constant would overflow when moved outside.
+const LARGEST_EXPONENT: f64 = 200.0;
+
+fn plain_call(op: Op, argument: Sum) -> Sum {
+    Sum::atom(Atom::Call(op, [argument].into()))
+}
+
+impl Algebra<'_> {
+    pub(super) fn binary(&self, op: Op, a: Sum, b: Sum) -> Sum {
+        match (op, a.as_number(), b.as_number()) {
+            (Op::Pow, _, Some(power)) => self.raise(a, power),
+            (_, Some(a), Some(b)) => Sum::number(op.of(a, b)),
+            (Op::Pow, Some(base), _) if base > 0.0 && self.operators.has(Op::Exp) => {
+                self.exp(b.scaled(base.ln()))
+            }
+            (Op::Min | Op::Max, ..) if a == b => a,
+            _ => Sum::atom(Atom::Call(op, [a, b].into())),
+        }
+    }
+
+    pub(super) fn call(&self, op: Op, argument: Sum) -> Sum {
+        if let Some(number) = argument.as_number() {
+            return Sum::number(op.of(number, number));
+        }
+        let undone =
+            [(Op::Sin, Op::Asin), (Op::Cos, Op::Acos), (Op::Tan, Op::Atan)].into_iter().find_map(|pair| {
+                let [term] = argument.0.as_slice() else { return None };
+                term.argument_of(pair.1).filter(|_| pair.0 == op && term.coefficient == 1.0)
+            });
+        if let Some(inner) = undone {
+            return inner.clone();
+        }
+        let runs_backwards = argument.0.iter().all(|term| term.coefficient < 0.0 || term.factors.is_empty());
+        match op {
+            Op::Exp => self.exp(argument),
+            Op::Log => self.log(argument),
+            Op::Cos | Op::Abs if runs_backwards => self.call(op, argument.scaled(-1.0)),
+            Op::Sin | Op::Tan | Op::Tanh | Op::Asin | Op::Atan | Op::Erf if runs_backwards => {
+                self.call(op, argument.scaled(-1.0)).scaled(-1.0)
+            }
+            Op::Abs => self.abs(argument),
+            Op::Sin | Op::Cos => self.wave(op, argument),
+            _ => plain_call(op, argument),
+        }
+    }
+
+    /// Moves numbers and logarithms out of the exponent.
+    fn exp(&self, exponent: Sum) -> Sum {
+        let (mut outside, mut inside) = (Term::number(1.0), Vec::new());
+        for term in exponent.0 {
+            if let Some(base) = term.argument_of(Op::Log) {
+                outside = outside.times(&self.raise_term(base.clone().normalised(), term.coefficient));
+            } else if term.factors.is_empty() && term.coefficient.abs() < LARGEST_EXPONENT {
+                outside.coefficient *= term.coefficient.exp();
+            } else {
+                inside.push(term);
+            }
+        }
+        let call = (!inside.is_empty()).then(|| (Atom::Call(Op::Exp, [Sum(inside)].into()), 1.0));
+        outside.times(&Term::new(1.0, call)).into()
+    }
+
+    pub(super) fn merge_exponentials(&self, term: Term) -> Term {
+        let exponent_of = |(atom, power): &(Atom, f64)| match atom {
+            Atom::Call(Op::Exp, arguments) => Some(arguments[0].scaled(*power)),
+            _ => None,
+        };
+        let is_exponential = |factor: &&(Atom, f64)| matches!(factor.0, Atom::Call(Op::Exp, _));
+        if term
+            .factors
+            .iter()
+            .filter(is_exponential)
+            .enumerate()
+            .all(|(index, factor)| index == 0 && factor.1 == 1.0)
+        {
+            return term;
+        }
+        let exponent = term.factors.iter().filter_map(exponent_of).fold(Sum::number(0.0), Sum::plus);
+        let others = term.factors.iter().filter(|factor| !is_exponential(factor)).cloned();
+        Term::new(term.coefficient, others).times(&self.exp(exponent).grouped())
+    }
+
+    /// Moves the coefficient, an exponential and a lone power out of the argument.
+    fn log(&self, argument: Sum) -> Sum {
+        let mut term = argument.normalised();
+        let mut outside = Sum::number(term.coefficient.abs().ln());
+        term.coefficient = term.coefficient.signum();
+        term.factors.retain(|(atom, power)| match atom {
+            Atom::Call(Op::Exp, arguments) => {
+                (outside = outside.clone().plus(arguments[0].scaled(*power)), false).1
+            }
+            _ => true,
+        });
+        outside.plus(match term.factors.as_slice() {
+            [] => Sum::number(term.coefficient.ln()),
+            [(atom, power)]
+                if term.coefficient > 0.0 && (!is_whole(*power) || self.is_at_least_zero(atom)) =>
+            {
+                plain_call(Op::Log, Term::new(1.0, [(atom.clone(), 1.0)]).into()).scaled(*power)
+            }
+            _ => plain_call(Op::Log, term.into()),
+        })
+    }
+
+    fn abs(&self, argument: Sum) -> Sum {
+        let term = argument.normalised();
+        let (free, signed): (Vec<_>, Vec<_>) =
+            term.factors.into_iter().partition(|factor| self.has_no_sign(std::slice::from_ref(factor)));
+        let call =
+            (!signed.is_empty()).then(|| (Atom::Call(Op::Abs, [Term::new(1.0, signed).into()].into()), 1.0));
+        Term::new(term.coefficient.abs(), free.into_iter().chain(call)).into()
+    }
+
+    /// Brings the phase of a sine or cosine nearest to zero, where fitting may find that it is not needed.
+    fn wave(&self, op: Op, mut angle: Sum) -> Sum {
+        let phase = &mut angle.0[0];
+        if !phase.factors.is_empty() || phase.coefficient.abs() > 1e3 {
+            return plain_call(op, angle);
+        }
+        let step = if self.operators.has(Op::Sin) && self.operators.has(Op::Cos) { 1.0 } else { 2.0 };
+        let quarters = (phase.coefficient / (step * FRAC_PI_2)).round() * step;
+        phase.coefficient = add_numbers(phase.coefficient, -quarters * FRAC_PI_2);
+        let turned = (quarters as i64 + i64::from(op == Op::Cos)).rem_euclid(4);
+        let wave = plain_call(if turned % 2 == 0 { Op::Sin } else { Op::Cos }, Sum::new(angle.0));
+        wave.scaled(if turned < 2 { 1.0 } else { -1.0 })
+    }
+}

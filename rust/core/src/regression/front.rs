@@ -1,0 +1,104 @@
+//! The best formula at each complexity, and the pick among them.
+
+use serde::{Deserialize, Serialize};
+
+use super::risk::Risk;
+use crate::formula::Formula;
+
+/// A longer formula must lower the expected loss by this share to stand on the front.
+const LEAST_GAIN: f64 = 1e-6;
+/// Losses under this share of the target's mean square differ only by rounding.
+const LOSS_FLOOR: f64 = 1e-24;
+
+/// A formula as measured on the searched rows. Losses are shares of the target's mean square.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    /// The formula.
+    pub formula: Formula,
+    /// Its loss.
+    pub loss: f64,
+    /// Its loss on the quick rows, where newcomers first meet it.
+    pub quick_loss: f64,
+    /// What the loss hides.
+    pub risk: Risk,
+    /// Whether it is exact to the data's precision.
+    pub is_exact: bool,
+}
+
+impl Entry {
+    /// The loss to expect on new rows.
+    pub fn expected_loss(&self) -> f64 {
+        if self.is_exact { 0.0 } else { (self.loss + LOSS_FLOOR) * self.risk.inflation }
+    }
+
+    fn is_better_than(&self, other: &Self) -> bool {
+        self.expected_loss() < other.expected_loss() * (1.0 - LEAST_GAIN)
+    }
+}
+
+/// Formulas in rising complexity and falling expected loss.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Front {
+    entries: Vec<Entry>,
+}
+
+impl Front {
+    /// Its formulas, simplest first.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    fn best_within(&self, complexity: u32) -> Option<&Entry> {
+        self.entries.iter().take_while(|entry| entry.formula.complexity() <= complexity).last()
+    }
+
+    /// The loss on the quick rows that a newcomer of this complexity has to beat.
+    pub fn quick_loss_at(&self, complexity: u32) -> f64 {
+        self.best_within(complexity)
+            .map_or(f64::INFINITY, |entry| if entry.is_exact { 0.0 } else { entry.quick_loss })
+    }
+
+    /// Adds a formula if none as simple is as good, and says whether it did.
+    pub fn offer(&mut self, entry: Entry) -> bool {
+        let complexity = entry.formula.complexity();
+        if self.best_within(complexity).is_some_and(|rival| !entry.is_better_than(rival)) {
+            return false;
+        }
+        self.entries.retain(|other| other.formula.complexity() < complexity || other.is_better_than(&entry));
+        let position = self.entries.partition_point(|other| other.formula.complexity() < complexity);
+        self.entries.insert(position, entry);
+        true
+    }
+
+    /// The formula that is exact to the data's precision, if there is one.
+    pub fn exact(&self) -> Option<&Entry> {
+        self.entries.last().filter(|entry| entry.is_exact)
+    }
+
+    /// How much the logarithm of the loss falls for each unit of complexity, from the simplest formula to the pick.
+    pub fn slope(&self, rows: usize) -> f64 {
+        let (Some(simplest), Some(pick)) = (self.entries.first(), self.entries.get(self.pick(rows))) else {
+            return 0.0;
+        };
+        ((simplest.loss + LOSS_FLOOR) / (pick.loss + LOSS_FLOOR)).ln() / f64::from(pick.formula.complexity())
+    }
+
+    /// The position of the formula with the shortest description of itself and of its errors on `rows` rows.
+    pub fn pick(&self, rows: usize) -> usize {
+        let Some(best) = self.entries.last() else { return 0 };
+        if best.is_exact {
+            return self.entries.len() - 1;
+        }
+        let evidence = |entry: &Entry| entry.risk.effective_rows * (rows as f64 / 32768.0).max(1.0);
+        let mut pick = 0;
+        for (index, entry) in self.entries.iter().enumerate().skip(1) {
+            let held = &self.entries[pick];
+            let added = f64::from(entry.formula.complexity() - held.formula.complexity());
+            let price = (crate::knob!("nats", 2.0) / evidence(entry)).max(crate::knob!("least", 0.001));
+            if (held.expected_loss() / entry.expected_loss()).ln() > price * added {
+                pick = index;
+            }
+        }
+        pick
+    }
+}

@@ -1,0 +1,18 @@
+//! The search for formulas, as one [`Problem`](crate::evolution::Problem) of the engine.
+
+mod constants;
+mod fit;
+mod front;
+mod options;
+mod outcome;
+mod polish;
+mod precision;
+mod risk;
+mod rows;
+mod table;
+mod terms;
+
+pub use fit::{Fit, State};
+pub use options::{DEFAULT_EVALUATIONS, DEFAULT_OPERATORS, Options};
+pub use outcome::{Member, Milestone, Outcome, Progress};
+pub use table::{MAX_COLUMNS, Table};

@@ -1,0 +1,113 @@
+//! What a user may set, with the defaults and the checks.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::suggest;
+use crate::evolution::Fitness;
+use crate::formula::OpSet;
+use crate::{Error, Result};
+
+/// The point evaluations of a search that is given no budget.
+pub const DEFAULT_EVALUATIONS: u64 = 600_000_000;
+/// The operators of a search that is given none.
+pub const DEFAULT_OPERATORS: [&str; 15] =
+    ["+", "-", "*", "/", "pow", "square", "sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "asin", "acos"];
+const MAX_ISLANDS: usize = 4096;
+const MAX_THREADS: usize = 4096;
+const MAX_COMPLEXITY: u32 = 300;
+
+/// The options of one search.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Options {
+    /// Seconds for the whole fit.
+    pub max_time: Option<f64>,
+    /// Point evaluations: one for each formula on each row.
+    pub max_evaluations: Option<u64>,
+    /// With a budget of evaluations, the same seed gives the same result.
+    pub seed: u64,
+    /// All threads of the search. Without it, one for each core.
+    pub threads: Option<usize>,
+    /// Populations that evolve side by side. More threads than this gain nothing.
+    pub islands: Option<usize>,
+    /// The operators that formulas may use.
+    pub operators: Option<Vec<String>>,
+    /// The highest complexity of a returned formula.
+    pub max_complexity: u32,
+    /// Which rows a new formula is scored on.
+    pub fitness: Fitness,
+    /// Whether winners are scored again on more rows. Without it: yes, unless they were scored on all.
+    pub layering: Option<bool>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            max_time: None,
+            max_evaluations: None,
+            seed: 0,
+            threads: None,
+            islands: None,
+            operators: None,
+            max_complexity: 100,
+            fitness: Fitness::Coevolved,
+            layering: None,
+        }
+    }
+}
+
+impl Options {
+    /// Reads and checks a JSON object of options.
+    pub fn from_json(json: &str) -> Result<Self> {
+        let unreadable =
+            |cause: serde_json::Error| Error::Option(format!("cannot read the options: {cause}"));
+        let given: serde_json::Map<_, _> = serde_json::from_str(json).map_err(unreadable)?;
+        let known = serde_json::to_value(Self::default()).map_err(unreadable)?;
+        if let Some(name) = given.keys().find(|name| known.get(name).is_none()) {
+            let hint = suggest(
+                name,
+                known.as_object().into_iter().flat_map(|known| known.keys()).map(String::as_str),
+            );
+            return Err(Error::Option(format!("unknown option '{name}': {hint}")));
+        }
+        let options: Self = serde_path_to_error::deserialize(serde_json::Value::Object(given))
+            .map_err(|cause| Error::Option(format!("option '{}': {}", cause.path(), cause.inner())))?;
+        options.check()?;
+        Ok(options)
+    }
+
+    /// Refuses values that are out of range.
+    pub fn check(&self) -> Result<()> {
+        let require = |holds: bool, rule: String| if holds { Ok(()) } else { Err(Error::Option(rule)) };
+        let within = |name: &str, value: Option<usize>, most: usize| {
+            require(
+                value.is_none_or(|value| (1..=most).contains(&value)),
+                format!("{name} must be from 1 to {most}"),
+            )
+        };
+        require(self.max_time.is_none_or(|time| time > 0.0), "max_time must be above 0 seconds".into())?;
+        require(self.max_evaluations != Some(0), "max_evaluations must be at least 1".into())?;
+        within("the number of threads (n_jobs)", self.threads, MAX_THREADS)?;
+        within("islands", self.islands, MAX_ISLANDS)?;
+        within("max_complexity", Some(self.max_complexity as usize), MAX_COMPLEXITY as usize)?;
+        require(
+            self.operator_set()?.iter().next().is_some(),
+            "operators must name at least one operator".into(),
+        )
+    }
+
+    /// The operators that formulas may use.
+    pub fn operator_set(&self) -> Result<OpSet> {
+        self.operators.as_ref().map_or_else(|| OpSet::named(&DEFAULT_OPERATORS), |names| OpSet::named(names))
+    }
+
+    /// The budget of point evaluations, which a time limit alone removes.
+    pub fn evaluation_budget(&self) -> u64 {
+        self.max_evaluations.unwrap_or(if self.max_time.is_some() { u64::MAX } else { DEFAULT_EVALUATIONS })
+    }
+
+    /// Whether age layers are on.
+    pub fn has_layers(&self) -> bool {
+        self.layering.unwrap_or(!matches!(self.fitness, Fitness::Exact | Fitness::Inherited))
+    }
+}

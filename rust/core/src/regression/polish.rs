@@ -1,0 +1,248 @@
+//! From a promising tree to a formula fit to show: simplified, refitted, and with constants snapped.
+
+use super::constants::{Curvature, Effort, Fitter};
+use super::front::{Entry, Front};
+use super::risk;
+use super::rows::{Data, Source, Weighting};
+use crate::formula::numbers::{Simple, round_to_digits};
+use crate::formula::{Formula, Node, Op, OpSet, tree};
+
+/// Snapping and factoring seldom leave less than this share of a tree's complexity.
+const SHRINKAGE: f64 = 0.7;
+/// A relative error under this may be that of an exact law whose constants have not converged.
+const NEARLY_EXACT: f64 = 1e-5;
+
+/// Polishes trees for one table.
+pub struct Polisher<'a> {
+    data: &'a Data,
+    operators: OpSet,
+    max_complexity: u32,
+    /// Counts the point evaluations spent.
+    pub fitter: Fitter,
+}
+
+/// A tree whose parameters are at their optimum on the quick rows.
+#[derive(Clone)]
+struct Fitted {
+    nodes: Vec<Node>,
+    curvature: Curvature,
+    /// Relative while the tree is exact.
+    weighting: Weighting,
+}
+
+/// A simple value that a parameter might really have.
+struct Snap {
+    position: usize,
+    value: f64,
+    /// By how much it may raise χ², and how much of that it is expected to leave unused.
+    allowance: f64,
+    margin: f64,
+}
+
+impl<'a> Polisher<'a> {
+    /// A polisher whose formulas keep to these operators and this complexity.
+    pub fn new(data: &'a Data, operators: OpSet, max_complexity: u32) -> Self {
+        Self { data, operators, max_complexity, fitter: Fitter::default() }
+    }
+
+    fn is_exact(&self, relative_loss: f64) -> bool {
+        relative_loss <= self.data.precision.relative.powi(2)
+    }
+
+    fn fit(&mut self, mut nodes: Vec<Node>, weighting: Weighting) -> Fitted {
+        let curvature = self.fitter.fit(&mut nodes, self.data.quick(), weighting, Effort::SEARCH);
+        Fitted { nodes, curvature, weighting }
+    }
+
+    /// The polished form of a tree, unless it has no hope of a place on `front`.
+    pub fn polish(&mut self, nodes: &[Node], front: &Front) -> Option<Entry> {
+        let (algebra, quick) = (self.data.algebra(self.operators), self.data.quick());
+        let nodes = algebra.collect(nodes);
+        let near = NEARLY_EXACT.max(10.0 * self.data.precision.relative).powi(2);
+        let may_be_exact = self.fitter.loss(&nodes, quick, Weighting::Relative) < near;
+        let exact = may_be_exact.then(|| self.fit(nodes.clone(), Weighting::Relative));
+        let mut best = match exact.filter(|fitted| self.is_exact(fitted.curvature.loss)) {
+            Some(exact) => exact,
+            None => {
+                let loss = self.fitter.loss(&nodes, quick, Weighting::Given);
+                let hoped = (SHRINKAGE * f64::from(tree::complexity(&nodes))) as u32;
+                if loss > 1.5 * front.quick_loss_at(hoped) || loss == f64::INFINITY {
+                    return None;
+                }
+                let fitted = self.fit(nodes, Weighting::Given);
+                let luck = if quick.count() < self.data.searched_rows.len() {
+                    4.0 / quick.count() as f64
+                } else {
+                    0.0
+                };
+                if fitted.curvature.loss > (1.0 + luck) * front.quick_loss_at(hoped) {
+                    return None;
+                }
+                fitted
+            }
+        };
+        best = self.snap(best);
+        for _ in 0..3 {
+            let shorter = algebra.simplify(&best.nodes);
+            if tree::shape_hash(&shorter) == tree::shape_hash(&best.nodes) {
+                break;
+            }
+            let shorter = self.fit(shorter, best.weighting);
+            if !self.is_no_worse(&shorter, &best, 1.0) {
+                break;
+            }
+            let before = tree::parameter_count(&shorter.nodes);
+            best = self.snap(shorter);
+            if tree::parameter_count(&best.nodes) == before {
+                break;
+            }
+        }
+        self.entry(best.nodes, best.weighting == Weighting::Relative, front)
+    }
+
+    fn is_no_worse(&self, new: &Fitted, old: &Fitted, allowance: f64) -> bool {
+        match old.weighting {
+            Weighting::Relative => self.is_exact(new.curvature.loss),
+            Weighting::Given => {
+                (new.curvature.loss - old.curvature.loss) * old.curvature.rows as f64
+                    <= allowance * self.variance(old)
+            }
+        }
+    }
+
+    /// The variance of one row's scaled error.
+    fn variance(&self, fitted: &Fitted) -> f64 {
+        let rows = fitted.curvature.rows as f64;
+        let free = (rows - tree::parameter_count(&fitted.nodes) as f64).max(1.0);
+        (fitted.curvature.loss * rows / free).max(self.data.precision.relative.powi(2))
+    }
+
+    /// Sets parameters to simple values, the surest first, while the data do not object.
+    fn snap(&mut self, mut fitted: Fitted) -> Fitted {
+        let mut refusals = 0;
+        'accepted: loop {
+            for snap in self.snaps(&fitted) {
+                let mut nodes = fitted.nodes.clone();
+                self.shift_others(&mut nodes, &fitted.curvature, &snap);
+                let trial = self.fit(nodes, fitted.weighting);
+                if self.is_no_worse(&trial, &fitted, snap.allowance) {
+                    fitted = self.without_dead_parts(trial, &snap);
+                    continue 'accepted;
+                }
+                refusals += 1;
+                if refusals > 3 {
+                    break;
+                }
+            }
+            return fitted;
+        }
+    }
+
+    /// A zero or a one removes nodes, and may leave other parameters redundant.
+    fn without_dead_parts(&mut self, fitted: Fitted, snap: &Snap) -> Fitted {
+        if snap.value != 0.0 && snap.value.abs() != 1.0 && snap.value.abs() != 2.0 && snap.value.abs() != 0.5
+        {
+            return fitted;
+        }
+        let collected = self.fit(self.data.algebra(self.operators).collect(&fitted.nodes), fitted.weighting);
+        let has_no_more = tree::parameter_count(&collected.nodes) <= tree::parameter_count(&fitted.nodes);
+        if has_no_more && self.is_no_worse(&collected, &fitted, 1.0) { collected } else { fitted }
+    }
+
+    /// Applies a snap, and moves the other parameters as their covariance with it predicts.
+    fn shift_others(&self, nodes: &mut [Node], curvature: &Curvature, snap: &Snap) {
+        let index = tree::parameter_count(&nodes[..snap.position]);
+        let change = snap.value - nodes[snap.position].value;
+        if let Some(covariance) = curvature.covariance() {
+            let shifts = covariance.column(index).map(|shared| change * shared / covariance[(index, index)]);
+            let moves = tree::parameters_mut(nodes).zip(shifts.iter());
+            moves.filter(|(_, shift)| shift.is_finite()).for_each(|(value, shift)| *value += shift);
+        }
+        nodes[snap.position] = Node::constant(snap.value);
+    }
+
+    fn snaps(&self, fitted: &Fitted) -> Vec<Snap> {
+        let Some(covariance) = fitted.curvature.covariance() else { return Vec::new() };
+        let (variance, rows) = (self.variance(fitted), fitted.curvature.rows as f64);
+        let parameters = fitted.nodes.iter().enumerate().filter(|(_, node)| node.op == Op::Parameter);
+        let likeliest = |(index, (position, node)): (usize, (usize, &Node))| {
+            let squared_error = covariance[(index, index)] * variance;
+            let error = if squared_error > 0.0 { squared_error.sqrt() } else { f64::INFINITY };
+            // The better a number is known, the less likely it is to lie near a simple one by chance.
+            let sharpness = (node.value.abs() / error).ln();
+            let snap = |simple: Simple| {
+                let allowance = match simple.value {
+                    0.0 | 1.0 => (rows.ln() + 2.0).max(2.0 * sharpness.min(8.0)),
+                    _ => (2.0 * (sharpness - simple.surprise())).min(16.0),
+                };
+                let cost = ((simple.value - node.value.abs()) / error).powi(2) + simple.surprise();
+                let margin = allowance - cost + simple.surprise().min(allowance.max(0.0)) / 2.0;
+                Snap { position, value: simple.value.copysign(node.value) + 0.0, allowance, margin }
+            };
+            Simple::near(node.value, 4.0 * error).map(snap).max_by(|a, b| a.margin.total_cmp(&b.margin))
+        };
+        let mut snaps: Vec<Snap> =
+            parameters.enumerate().filter_map(likeliest).filter(|snap| snap.margin > 0.0).collect();
+        snaps.sort_by(|a, b| b.margin.total_cmp(&a.margin));
+        snaps
+    }
+
+    /// Fits a finished tree on all searched rows, and measures it.
+    pub fn entry(&mut self, mut nodes: Vec<Node>, may_be_exact: bool, front: &Front) -> Option<Entry> {
+        let complexity = tree::complexity(&nodes);
+        if complexity > self.max_complexity || nodes.iter().any(|node| !self.operators.has(node.op)) {
+            return None;
+        }
+        let (quick, searched) = (self.data.quick(), self.data.searched());
+        let is_exact = may_be_exact && self.settle_exact(&mut nodes, searched);
+        if !is_exact {
+            let luck = if quick.count() < searched.count() { 4.0 / quick.count() as f64 } else { 0.0 };
+            if self.fitter.loss(&nodes, quick, Weighting::Given)
+                > (1.01 + luck) * front.quick_loss_at(complexity)
+            {
+                return None;
+            }
+        }
+        let passes = if is_exact { 0 } else { Effort::SEARCH.passes };
+        let curvature =
+            self.fitter.fit(&mut nodes, searched, Weighting::Given, Effort { passes, ..Effort::SEARCH });
+        let risk = risk::assess(&mut self.fitter, &nodes, &curvature, searched);
+        Some(Entry {
+            quick_loss: self.fitter.loss(&nodes, quick, Weighting::Given),
+            formula: Formula::try_from(nodes).ok().filter(|_| curvature.loss.is_finite())?,
+            loss: curvature.loss,
+            risk,
+            is_exact,
+        })
+    }
+
+    /// Whether a tree is exact on these rows once fitted. Its parameters then lose the digits that do nothing.
+    pub fn settle_exact(&mut self, nodes: &mut [Node], rows: &dyn Source) -> bool {
+        let mut fitted = nodes.to_vec();
+        let curvature =
+            self.fitter.fit(&mut fitted, rows, Weighting::Relative, Effort { passes: 4, tolerance: 1e-3 });
+        if !self.is_exact(curvature.loss) {
+            return false;
+        }
+        nodes.copy_from_slice(&fitted);
+        let quick = self.data.quick();
+        let limit = 1.5 * self.fitter.loss(nodes, quick, Weighting::Relative) + 1e-29;
+        let close = 1e3 * self.data.precision.relative;
+        let shortened = |value: f64, closeness: f64| {
+            let rounded = (1..10).map(|digits| round_to_digits(value, digits));
+            rounded
+                .into_iter()
+                .find(|rounded| (rounded - value).abs() <= closeness * value.abs())
+                .unwrap_or(value)
+        };
+        for closeness in [close, close / 300.0] {
+            fitted.copy_from_slice(nodes);
+            tree::parameters_mut(&mut fitted).for_each(|value| *value = shortened(*value, closeness));
+            if self.fitter.loss(&fitted, quick, Weighting::Relative) <= limit {
+                nodes.copy_from_slice(&fitted);
+                break;
+            }
+        }
+        true
+    }
+}

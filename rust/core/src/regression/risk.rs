@@ -1,0 +1,85 @@
+//! How well a fitted formula can be expected to do on rows that it has not seen.
+
+use serde::{Deserialize, Serialize};
+
+use super::constants::{Curvature, Fitter};
+use super::rows::{Rows, Weighting};
+use crate::formula::{Node, Op, tree};
+use crate::simd::{Buffer, vectors};
+
+/// A formula with a pole between its rows must have this many times less loss to be preferred.
+const POLE_PENALTY: f64 = 8.0;
+/// A row that alone decides a parameter has no leave-one-out error. This caps the claim.
+const MOST_LEVERAGE: f64 = 0.999;
+
+/// What a formula's loss on its own rows hides.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Risk {
+    /// The expected loss on new rows over the loss on these: at least one.
+    pub inflation: f64,
+    /// How many Gaussian errors would pin the loss down as well as these errors do.
+    pub effective_rows: f64,
+}
+
+/// Estimates leave-one-out errors from each row's leverage, and looks for poles.
+pub fn assess(fitter: &mut Fitter, nodes: &[Node], curvature: &Curvature, rows: &Rows) -> Risk {
+    let (count, stride) = (tree::parameter_count(nodes), rows.inputs.stride());
+    let (errors, slopes) = fitter.linearise(nodes, count, rows, Weighting::Given).split_at(stride);
+    let (mut leverages, mut mixed) = (vec![0.0; stride], Buffer::zeros(stride));
+    if let Some(covariance) = curvature.covariance() {
+        for (weights, slope) in covariance.as_slice().chunks(count.max(1)).zip(slopes.chunks(stride)) {
+            mixed.fill(0.0);
+            vectors::subtract_columns(&mut mixed, slopes, weights);
+            leverages
+                .iter_mut()
+                .zip(mixed.iter().zip(slope))
+                .for_each(|(sum, (mixed, slope))| *sum -= mixed * slope);
+        }
+    }
+    let total = curvature.loss * rows.count() as f64;
+    let (mut left_out, mut fourth_powers) = (0.0, 0.0);
+    for (error, leverage) in errors.iter().zip(leverages) {
+        let share = error * error / total;
+        // A row that the fit passes right through hides its error, so it is charged a usual one.
+        let leverage = if leverage > 0.0 { leverage.min(MOST_LEVERAGE) } else { 0.0 };
+        left_out +=
+            (share / (1.0 - leverage).powi(2)).max(leverage.powi(2) / (1.0 - leverage) / rows.count() as f64);
+        fourth_powers += share * share;
+    }
+    let poles = if has_pole(fitter, nodes, rows) { POLE_PENALTY } else { 1.0 };
+    Risk {
+        inflation: left_out.max(1.0) * poles,
+        effective_rows: (3.0 / fourth_powers).min(rows.count() as f64),
+    }
+}
+
+/// Whether something that the tree divides by, or takes the logarithm of, changes sign between rows.
+fn has_pole(fitter: &mut Fitter, nodes: &[Node], rows: &Rows) -> bool {
+    (0..nodes.len()).any(|index| {
+        let (root, first, second) = tree::split(&nodes[tree::subtree(nodes, index)]);
+        match root.op {
+            Op::Div => crosses_zero(fitter, second, rows),
+            Op::Log => crosses_zero(fitter, first, rows),
+            Op::Pow => matches!(second, [power] if power.value < 0.0) && crosses_zero(fitter, first, rows),
+            Op::Tan => {
+                let branch = |angle: &f64| (angle / std::f64::consts::PI).round();
+                let angles = fitter.values(first, rows);
+                angles.iter().any(|angle| branch(angle) != branch(&angles[0]))
+            }
+            _ => false,
+        }
+    })
+}
+
+fn crosses_zero(fitter: &mut Fitter, nodes: &[Node], rows: &Rows) -> bool {
+    let (root, first, second) = tree::split(nodes);
+    match root.op {
+        Op::Constant | Op::Parameter | Op::Exp => false,
+        Op::Mul => crosses_zero(fitter, first, rows) || crosses_zero(fitter, second, rows),
+        Op::Div | Op::Neg | Op::Square | Op::Sqrt | Op::Abs | Op::Pow => crosses_zero(fitter, first, rows),
+        _ => {
+            let values = fitter.values(nodes, rows);
+            values.iter().any(|&value| value < 0.0) && values.iter().any(|&value| value > 0.0)
+        }
+    }
+}

@@ -1,0 +1,299 @@
+//! Random changes to one tree. New parameters start at the scale of the values that they meet.
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::model::Model;
+use crate::evolution::Rng;
+use crate::formula::variation::{Mutation, Parts, random_subtree};
+use crate::formula::{Evaluator, Node, Op, OpSet, tree};
+use crate::regression::rows::Rows;
+
+/// A list in which each item stands as many times as its share.
+pub fn deck<T: Copy>(shares: impl IntoIterator<Item = (T, usize)>) -> Vec<T> {
+    shares.into_iter().flat_map(|(item, share)| std::iter::repeat_n(item, share)).collect()
+}
+
+/// A change at a subtree `u`, where `v` is a small new tree, `f` a function, and `c` and `d` are parameters.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Edit {
+    /// One of the paper's four.
+    Classic,
+    /// `u*v` or `u/v`.
+    Multiply,
+    /// `u + v` or `u - v`.
+    Add,
+    /// `u + 1` or `u - 1`.
+    AddOne,
+    /// `2*u` or `u/2`.
+    Double,
+    /// `f(u)`.
+    Call,
+    /// `v`.
+    Replace,
+    /// `u + c`.
+    Shift,
+    /// `c*u`.
+    Scale,
+    /// `u + c*v`.
+    AddScaled,
+    /// `u*(v + c)` or `u/(v + c)`.
+    MultiplyShifted,
+    /// `f(c*u)`, and sometimes `f(c*u + d)`.
+    CallScaled,
+    /// `u*f(c*v)`.
+    MultiplyCall,
+    /// `u**c`.
+    Raise,
+    /// `exp(-c*(u - d)**2)`, or `1/((u - d)**2 + c)`.
+    Bump,
+    /// A parameter becomes the nearest half, or a constant becomes a parameter.
+    Toggle,
+}
+
+/// What the edits draw from.
+#[derive(Debug)]
+pub struct Vocabulary {
+    set: OpSet,
+    operators: Vec<Op>,
+    functions: Vec<Op>,
+    edits: Vec<Edit>,
+    /// The inputs that vary.
+    pub inputs: Vec<u32>,
+}
+
+impl Vocabulary {
+    /// The edits that these operators allow, over these inputs.
+    pub fn new(set: OpSet, inputs: Vec<u32>) -> Self {
+        // Cheap operators are the common ones in laws, and are drawn more often.
+        let share = |op: Op| (op, [6, 4, 1][op.cost().clamp(1, 3) as usize - 1]);
+        let operators = deck(set.iter().map(share));
+        let functions: Vec<Op> = operators.iter().copied().filter(|op| op.arity() == 1).collect();
+        let (adds, multiplies) = (set.has(Op::Add) || set.has(Op::Sub), set.has(Op::Mul));
+        let calls = !functions.is_empty();
+        let tuned = crate::knob!("tuned", 1.0);
+        let t = |share: f64| (share * tuned).round() as usize;
+        let edits = [
+            (Edit::Classic, 40, true),
+            (Edit::Multiply, 70, multiplies),
+            (Edit::Add, 30, adds),
+            (Edit::AddOne, 10, adds),
+            (Edit::Double, 4, multiplies),
+            (Edit::Call, 20, calls),
+            (Edit::Replace, 16, true),
+            (Edit::Shift, t(10.0), adds),
+            (Edit::Scale, t(3.0), multiplies),
+            (Edit::AddScaled, t(10.0), adds && multiplies),
+            (Edit::MultiplyShifted, t(5.0), adds && multiplies),
+            (Edit::CallScaled, t(7.0), calls && multiplies),
+            (Edit::MultiplyCall, t(4.0), calls && multiplies),
+            (Edit::Raise, t(5.0), set.has(Op::Pow)),
+            (Edit::Bump, t(2.0), adds && multiplies),
+            (Edit::Toggle, 4, true),
+        ];
+        let edits = deck(edits.into_iter().filter(|edit| edit.2).map(|(edit, share, _)| (edit, share)));
+        Self { set, operators, functions, edits, inputs }
+    }
+}
+
+/// Edits trees for one model.
+pub struct Editor<'a> {
+    /// What it draws from.
+    pub vocabulary: &'a Vocabulary,
+    /// Rows on which to see how large values are.
+    pub rows: &'a Rows,
+    /// Rows where the best formula is most wrong.
+    pub worst_rows: &'a [u32],
+    /// The model, whose inputs and subtrees are likely to be useful again.
+    pub model: &'a Model,
+}
+
+impl Parts for Editor<'_> {
+    fn operators(&self) -> &[Op] {
+        &self.vocabulary.operators
+    }
+
+    fn leaf(&self, rng: &mut impl rand::Rng) -> Node {
+        if rng.random_ratio(1, 12) { Node::constant(1.0) } else { self.input(rng) }
+    }
+}
+
+impl Editor<'_> {
+    /// An input, half of the time one that the model has.
+    pub fn input(&self, rng: &mut impl rand::Rng) -> Node {
+        let nodes = self.model.nodes();
+        if !nodes.is_empty() && rng.random_bool(crate::knob!("reuse", 0.5)) {
+            // Every tree starts with a leaf, so there is nearly always an input at or before any node.
+            let before = &nodes[..=rng.random_range(0..nodes.len())];
+            if let Some(node) = before.iter().rfind(|node| node.op == Op::Input) {
+                return *node;
+            }
+        }
+        Node::input(self.vocabulary.inputs.choose(rng).map_or(0, |&input| input as usize))
+    }
+
+    fn either(&self, first: Op, second: Op, rng: &mut Rng) -> Node {
+        let set = self.vocabulary.set;
+        if set.has(first) && (!set.has(second) || rng.random()) { first } else { second }.into()
+    }
+
+    fn function(&self, rng: &mut Rng) -> Option<Node> {
+        self.vocabulary.functions.choose(rng).map(|&op| op.into())
+    }
+
+    /// Appends a small tree: mostly an input, else a power, product, difference or function, or a part of the model.
+    pub fn operand(&self, out: &mut Vec<Node>, rng: &mut Rng) {
+        let (kind, terms) = (rng.random_range(0..100), self.model.terms.len());
+        if kind < 14 && terms > 0 {
+            let body = self.model.body(rng.random_range(0..terms));
+            return out.extend_from_slice(&body[random_subtree(body, rng)]);
+        }
+        out.push(self.input(rng));
+        match kind {
+            14..28 => out.extend([self.input(rng), self.either(Op::Mul, Op::Div, rng)]),
+            28..34 => out.extend([self.input(rng), self.either(Op::Sub, Op::Add, rng)]),
+            34..42 => out.push(Op::Square.into()),
+            42..50 => out.extend(self.function(rng)),
+            _ => return,
+        }
+        match rng.random_range(0..10) {
+            0 | 1 if kind < 34 => out.push(Op::Square.into()),
+            2 if kind < 34 => out.extend(self.function(rng)),
+            3 => out.extend([self.input(rng), self.either(Op::Mul, Op::Div, rng)]),
+            _ => {}
+        }
+    }
+
+    fn value_at(&self, nodes: &[Node], row: usize) -> f64 {
+        Evaluator::value_at(nodes, |input| self.rows.inputs.column(input)[row])
+    }
+
+    /// The tree's value on a random row.
+    fn sample(&self, nodes: &[Node], rng: &mut Rng) -> f64 {
+        self.value_at(nodes, rng.random_range(0..self.rows.count()))
+    }
+
+    /// A parameter of either sign, within `octaves` doublings of `size`.
+    fn parameter(size: f64, octaves: std::ops::Range<f64>, rng: &mut Rng) -> Node {
+        let value = size * rng.random_range(octaves).exp2() * if rng.random() { 1.0 } else { -1.0 };
+        Node::parameter(if value.is_normal() { value } else { 1.0 })
+    }
+
+    /// Appends `+ c` to the tree that starts at `start`.
+    fn shift(&self, out: &mut Vec<Node>, start: usize, rng: &mut Rng) {
+        out.extend([Self::parameter(self.sample(&out[start..], rng), -3.0..4.0, rng), Op::Add.into()]);
+    }
+
+    /// Turns the tree that starts at `start` into `f(c*tree)`.
+    fn call_scaled(&self, out: &mut Vec<Node>, start: usize, rng: &mut Rng) {
+        let is_scale_free = |node: &Node| matches!(node.op, Op::Square | Op::Sqrt | Op::Log | Op::Abs);
+        let function = self.function(rng).filter(|node| !is_scale_free(node)).unwrap_or(Op::Exp.into());
+        let is_wave = matches!(function.op, Op::Sin | Op::Cos);
+        let octaves = if is_wave { -1.0..6.0 } else { -2.0..3.5 };
+        out.extend([Self::parameter(1.0 / self.sample(&out[start..], rng), octaves, rng), Op::Mul.into()]);
+        if function.op != Op::Exp && rng.random_ratio(1, 3) {
+            out.extend([Node::parameter(rng.random_range(-2.0..2.0)), Op::Add.into()]);
+        }
+        out.push(function);
+    }
+
+    /// Turns a tree into a peak around its value on one row, often one where the best formula fails.
+    fn bump(&self, out: &mut Vec<Node>, rng: &mut Rng) {
+        let row = self.worst_rows.choose(rng).filter(|_| rng.random_ratio(2, 3)).map(|&row| row as usize);
+        let centre = self.value_at(out, row.unwrap_or_else(|| rng.random_range(0..self.rows.count())));
+        let width = (self.sample(out, rng) - centre) * rng.random_range(-7.0..0.0_f64).exp2();
+        let square = Self::parameter(width * width, -1.0..1.0, rng).value.abs();
+        out.extend([
+            Node::parameter(if centre.is_finite() { centre } else { 0.0 }),
+            Op::Sub.into(),
+            Op::Square.into(),
+        ]);
+        if self.vocabulary.set.has(Op::Exp) && rng.random_ratio(2, 3) {
+            out.extend([Node::parameter(-1.0 / square), Op::Mul.into(), Op::Exp.into()]);
+        } else {
+            out.insert(0, Node::constant(1.0));
+            out.extend([Node::parameter(square), Op::Add.into(), Op::Div.into()]);
+        }
+    }
+
+    /// Makes one random change. `part` is a buffer.
+    pub fn edit(&self, nodes: &mut Vec<Node>, part: &mut Vec<Node>, rng: &mut Rng) {
+        let edit = self.vocabulary.edits.choose(rng).copied().unwrap_or(Edit::Classic);
+        let place = if rng.random_bool(crate::knob!("root", 0.2)) {
+            0..nodes.len()
+        } else {
+            random_subtree(nodes, rng)
+        };
+        part.clear();
+        part.extend_from_slice(&nodes[place.clone()]);
+        let end = part.len();
+        match edit {
+            Edit::Classic => {
+                return Mutation::ALL[rng.random_range(0..Mutation::ALL.len())].apply(nodes, self, rng);
+            }
+            Edit::Toggle => return Self::toggle(nodes, rng),
+            Edit::Multiply | Edit::Add => {
+                self.operand(part, rng);
+                let (first, second) = if edit == Edit::Add { (Op::Add, Op::Sub) } else { (Op::Mul, Op::Div) };
+                part.push(self.either(first, second, rng));
+            }
+            Edit::Replace => {
+                part.clear();
+                self.operand(part, rng);
+            }
+            // The rest would only make more numbers out of a number.
+            _ if !tree::has_input(part) => return self.edit(nodes, part, rng),
+            Edit::AddOne if rng.random_ratio(1, 3) => {
+                part.insert(0, Node::constant(1.0));
+                part.push(Op::Sub.into());
+            }
+            Edit::AddOne => part.extend([Node::constant(1.0), self.either(Op::Add, Op::Sub, rng)]),
+            Edit::Double => part.extend([Node::constant(2.0), self.either(Op::Mul, Op::Div, rng)]),
+            Edit::Call => part.extend(self.function(rng)),
+            Edit::Shift => self.shift(part, 0, rng),
+            Edit::Scale => {
+                part.extend([Node::parameter(rng.random_range(-1.5..1.5_f64).exp2()), Op::Mul.into()])
+            }
+            Edit::AddScaled => {
+                self.operand(part, rng);
+                let ratio = self.sample(&part[..end], rng) / self.sample(&part[end..], rng);
+                part.extend([Self::parameter(ratio, -4.0..1.0, rng), Op::Mul.into(), Op::Add.into()]);
+            }
+            Edit::MultiplyShifted => {
+                self.operand(part, rng);
+                self.shift(part, end, rng);
+                part.push(self.either(Op::Mul, Op::Div, rng));
+            }
+            Edit::CallScaled => self.call_scaled(part, 0, rng),
+            Edit::MultiplyCall => {
+                self.operand(part, rng);
+                self.call_scaled(part, end, rng);
+                part.push(Op::Mul.into());
+            }
+            Edit::Raise => {
+                let exponent = if rng.random() {
+                    Node::parameter(rng.random_range(0.6..1.5))
+                } else {
+                    Self::parameter(1.0, -2.0..2.5, rng)
+                };
+                part.extend([exponent, Op::Pow.into()]);
+            }
+            Edit::Bump => self.bump(part, rng),
+        }
+        nodes.splice(place, part.iter().copied());
+    }
+
+    fn toggle(nodes: &mut [Node], rng: &mut Rng) {
+        let first = rng.random_range(0..nodes.len());
+        let Some(index) = (first..nodes.len()).chain(0..first).find(|&index| nodes[index].is_number()) else {
+            return;
+        };
+        let Node { op, value, .. } = nodes[index];
+        let half = (2.0 * value).round() / 2.0;
+        nodes[index] = match op {
+            Op::Parameter if half != 0.0 && half.abs() <= 12.0 => Node::constant(half),
+            Op::Parameter => Self::parameter(value, -2.0..2.0, rng),
+            _ => Node::parameter(value),
+        };
+    }
+}

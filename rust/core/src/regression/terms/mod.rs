@@ -1,0 +1,299 @@
+//! The tuned search: evolve structure, and solve for the numbers.
+
+mod convert;
+mod edits;
+mod least_squares;
+mod link;
+mod model;
+mod solver;
+
+use std::cell::RefCell;
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+pub use self::link::Batch;
+pub use self::model::Model;
+use self::{
+    edits::Editor, edits::Vocabulary, link::Link, model::Change, model::Style, solver::Scoring,
+    solver::Solver,
+};
+use super::Options;
+use super::constants::Fitter;
+use super::front::Front;
+use super::rows::{Data, Weighting};
+use crate::evolution::{self, LayerSettings, PredictorSettings, Problem, Rng, Score, Settings};
+use crate::formula::{Node, Op, OpSet};
+use crate::knob;
+
+/// How many of the rows where the best formula is most wrong are offered as centres of peaks.
+const WORST_ROWS: usize = 8;
+
+/// The engine's settings for the tuned search.
+pub fn settings(options: &Options, islands: usize) -> Settings {
+    let layers = LayerSettings {
+        growth: knob!("growth", 4.0) as usize,
+        doubt: knob!("doubt", 0.0),
+        certainty: knob!("certainty", 32.0),
+    };
+    Settings {
+        fitness: options.fitness,
+        subset_size: knob!("subset", 32.0) as usize,
+        predictors: PredictorSettings {
+            effort: knob!("effort", 0.05),
+            mutation: 1.0,
+            trainer_interval: knob!("interval", 8.0) as u32,
+            scoring: evolution::Scoring::Rank,
+            seek_failures: knob!("seek", 1.0) > 0.0,
+            charge_lookups: false,
+            ..PredictorSettings::default()
+        },
+        layers: options.has_layers().then_some(layers),
+        islands,
+        population: knob!("population", 2.0) as usize,
+        crossover: knob!("crossover", 0.02),
+        mutation: 1.0,
+        brood: knob!("brood", 1000.0) as usize,
+        patience: Some(knob!("patience", 1000.0) as u32),
+        epoch_evaluations: knob!("epoch", 200_000.0) as u64,
+        ..Settings::default()
+    }
+}
+
+/// What stays the same through a search.
+#[derive(Debug)]
+pub struct Space {
+    operators: OpSet,
+    max_cost: u32,
+    vocabulary: Vocabulary,
+    links: Vec<Link>,
+    scoring: Scoring,
+    has_layers: bool,
+}
+
+impl Space {
+    /// The models that may be tried on this table.
+    pub fn new(data: &Data, operators: OpSet, max_complexity: u32, settings: &Settings) -> Self {
+        let table = &data.table;
+        let varies = |&input: &u32| table.lowest[input as usize] < table.highest[input as usize];
+        let floor = data.precision.relative.max(1e-9).powi(2);
+        Self {
+            operators,
+            max_cost: max_complexity + 6,
+            vocabulary: Vocabulary::new(operators, (0..table.columns.len() as u32).filter(varies).collect()),
+            links: Link::usable(data, operators),
+            scoring: Scoring {
+                floor,
+                certainty: settings.layers.as_ref().map_or(0.0, |layers| layers.certainty),
+            },
+            has_layers: settings.layers.is_some(),
+        }
+    }
+}
+
+/// The search for one epoch, in which the front stands still.
+pub struct Terms<'a> {
+    data: &'a Data,
+    space: &'a Space,
+    front: &'a Front,
+    slope: f64,
+    worst_rows: Vec<u32>,
+}
+
+thread_local! {
+    /// The tree being edited, and a part of it.
+    static TREES: RefCell<[Vec<Node>; 2]> = RefCell::default();
+}
+
+impl<'a> Terms<'a> {
+    /// The problem as it stands with this front.
+    pub fn new(data: &'a Data, space: &'a Space, front: &'a Front) -> Self {
+        let (rows, mut worst_rows) = (data.quick(), Vec::new());
+        if let Some(pick) = front.entries().get(front.pick(data.table.rows())) {
+            let mut fitter = Fitter::default();
+            let errors = fitter.linearise(pick.formula.nodes(), 0, rows, Weighting::Given);
+            worst_rows.extend(0..rows.count() as u32);
+            let worse = |a: &u32, b: &u32| errors[*b as usize].abs().total_cmp(&errors[*a as usize].abs());
+            worst_rows.select_nth_unstable_by(WORST_ROWS.min(rows.count() - 1), worse);
+            worst_rows.truncate(WORST_ROWS);
+        }
+        Self { data, space, front, slope: front.slope(data.table.rows()), worst_rows }
+    }
+
+    /// The formula of a model, with the weights of a fit to the quick rows.
+    pub fn tree_of(&self, model: &Model, quick: &Batch, fitter: &mut Fitter) -> Option<Vec<Node>> {
+        let (mut model, mut solver) = (model.clone(), Solver::default());
+        let score = solver.score_parent(&mut model, quick, &self.space.scoring);
+        fitter.evaluations += solver.take_passes() * quick.rows.count() as u64;
+        let algebra = self.data.algebra(self.space.operators);
+        score.is_finite().then(|| convert::to_tree(&model, &quick.rows, &algebra, fitter))
+    }
+
+    fn random_style(&self, rng: &mut Rng) -> Style {
+        let rows = self.data.searched_rows.len() as f64;
+        let slope = if self.front.entries().len() > 1 { self.slope } else { 0.3 };
+        let share = rng.random_range(knob!("klow", -5.0)..knob!("khigh", -0.7)).exp2();
+        let is_clean = self.front.entries().last().is_some_and(|best| best.loss < knob!("clean", 3e-5));
+        let relative = if is_clean { knob!("rel", 0.6) } else { knob!("rel0", 0.25) };
+        Style {
+            link: self.space.links.choose(rng).copied().unwrap_or(Link::Identity),
+            weighting: if rng.random_bool(relative) { Weighting::Relative } else { Weighting::Given },
+            parsimony: (slope.min(knob!("maxslope", 0.6)) * share).max(knob!("minpar", 1.0) / rows),
+        }
+    }
+
+    /// Adds a tree to a child in place of a term, or beside the others, and notes how it must be scored.
+    fn place(&self, child: &mut Model, tree: &[Node], is_factor: bool, replaced: Option<usize>) {
+        if let Some(term) = replaced {
+            if child.body(term) == tree && child.terms[term].is_factor == is_factor {
+                return;
+            }
+            child.remove(term);
+        }
+        let before = child.terms.len();
+        let is_allowed = |node: &Node| {
+            self.space.operators.has(node.op) || matches!(node.op, Op::Square | Op::Add | Op::Sub)
+        };
+        let fits = tree.iter().all(is_allowed) && child.add(tree, is_factor);
+        // One term more than the limit is tried, as it may displace another.
+        let limit = self.space.max_cost + child.terms.last().filter(|_| replaced.is_none()).map_or(0, |_| 3);
+        child.change = match &child.terms[before..] {
+            _ if !fits || child.cost() > limit => Change::None,
+            _ if replaced.is_some() => Change::Other,
+            [] => Change::None,
+            [term] if term.parameters == 0 => Change::Added,
+            _ => Change::Other,
+        };
+    }
+
+    /// Draws a new tree into `tree`. Returns whether it is a factor, and the term that it replaces.
+    fn propose(
+        &self,
+        model: &Model,
+        tree: &mut Vec<Node>,
+        part: &mut Vec<Node>,
+        rng: &mut Rng,
+    ) -> (bool, Option<usize>) {
+        let (vocabulary, rows) = (&self.space.vocabulary, self.data.quick());
+        let editor = Editor { vocabulary, rows, worst_rows: &self.worst_rows, model };
+        let (count, is_product) = (model.terms.len(), model.style.link == Link::Log);
+        let has_exp = self.space.operators.has(Op::Exp);
+        let mut is_factor = is_product && (!has_exp || rng.random_ratio(3, 4));
+        let source = (count > 0 && rng.random_bool(knob!("old", 0.7))).then(|| rng.random_range(0..count));
+        tree.clear();
+        match source {
+            Some(term) => {
+                tree.extend_from_slice(model.body(term));
+                if rng.random_ratio(7, 8) {
+                    is_factor = model.terms[term].is_factor;
+                }
+                editor.edit(tree, part, rng);
+            }
+            None => editor.operand(tree, rng),
+        }
+        let more = if source.is_some() { knob!("more", 0.25) } else { knob!("fresh", 0.5) };
+        while rng.random_bool(more) {
+            editor.edit(tree, part, rng);
+        }
+        let has_parameters = tree.iter().any(|node| node.op == Op::Parameter);
+        let replaces = |&term: &usize| {
+            let is_input = is_product && model.body(term).len() == 1;
+            let chance = if model.terms[term].parameters > 0 {
+                0.85
+            } else if is_input {
+                0.2
+            } else {
+                0.6
+            };
+            has_parameters && rng.random_bool(chance)
+        };
+        (is_factor, source.filter(replaces))
+    }
+}
+
+impl Problem for Terms<'_> {
+    type Candidate = Model;
+    type Batch = Batch;
+    type Scratch = Solver;
+
+    const SCORES_FROM_PARENT: bool = true;
+
+    fn sample_count(&self) -> usize {
+        self.data.searched_rows.len()
+    }
+
+    fn batch(&self, samples: &[u32]) -> Batch {
+        Batch::new(self.data, samples, !self.space.has_layers || samples.len() == self.sample_count())
+    }
+
+    /// Starts from nothing, or from a formula of the front seen through any link.
+    fn random(&self, rng: &mut Rng) -> Model {
+        let style = self.random_style(rng);
+        let algebra = self.data.algebra(self.space.operators);
+        let entry = self.front.entries().choose(rng).filter(|_| rng.random_bool(knob!("seeded", 0.5)));
+        let seed =
+            entry.and_then(|entry| convert::from_tree(entry.formula.nodes(), style, rng.random(), &algebra));
+        let mut model = seed.unwrap_or_else(|| Model::new(style));
+        while !model.terms.is_empty() && rng.random_bool(knob!("kick", 0.3)) {
+            model.remove(rng.random_range(0..model.terms.len()));
+        }
+        model
+    }
+
+    fn mutate(&self, child: &mut Model, rng: &mut Rng) {
+        if child.change != Change::None || self.space.vocabulary.inputs.is_empty() {
+            return;
+        }
+        if !child.terms.is_empty() && rng.random_ratio(1, 100) {
+            child.remove(rng.random_range(0..child.terms.len()));
+            child.change = Change::Other;
+            return;
+        }
+        TREES.with_borrow_mut(|[tree, part]| {
+            let (is_factor, replaced) = self.propose(child, tree, part, rng);
+            self.place(child, tree, is_factor, replaced);
+        });
+    }
+
+    /// Crosses a term of each, and offers each model the other's.
+    fn cross(&self, first: &mut Model, second: &mut Model, rng: &mut Rng) {
+        if first.terms.is_empty() || second.terms.is_empty() {
+            return;
+        }
+        TREES.with_borrow_mut(|[given, taken]| {
+            for (tree, model) in [(&mut *given, &*first), (&mut *taken, &*second)] {
+                model.body(rng.random_range(0..model.terms.len())).clone_into(tree);
+            }
+            if rng.random() {
+                crate::formula::variation::cross(given, taken, usize::MAX, rng);
+            }
+            for (tree, model) in [(&*taken, first), (&*given, second)] {
+                let is_factor = model.style.link == Link::Log && rng.random_ratio(3, 4);
+                self.place(model, tree, is_factor, None);
+            }
+        });
+    }
+
+    fn score(&self, model: &mut Model, batch: &Batch, solver: &mut Solver) -> Score {
+        let loss = solver.score_parent(model, batch, &self.space.scoring);
+        Score { loss, evaluations: solver.take_passes() * batch.rows.count() as u64 }
+    }
+
+    fn score_child(&self, child: &mut Model, parent_loss: f64, batch: &Batch, solver: &mut Solver) -> Score {
+        let loss = solver.score_child(child, parent_loss, batch, &self.space.scoring);
+        Score { loss, evaluations: solver.take_passes() * batch.rows.count() as u64 }
+    }
+
+    fn fewest_samples(&self, model: &Model) -> usize {
+        (knob!("fewest", 2.5) * model.unknowns() as f64) as usize
+    }
+
+    fn sample_losses(&self, model: &Model, batch: &Batch, _: &mut Solver, losses: &mut [f64]) {
+        let mut fitter = Fitter::default();
+        let values = fitter.values(&convert::unsigned_tree(model), &batch.rows);
+        let rows = values.iter().zip(batch.rows.target.iter().zip(batch.rows.scales(Weighting::Given)));
+        for (loss, (value, (&y, scale))) in losses.iter_mut().zip(rows) {
+            *loss = ((value - if model.style.link.loses_sign() { y.abs() } else { y }) * scale).powi(2);
+        }
+    }
+}
