@@ -15,13 +15,15 @@ struct Solution<C> {
     candidate: C,
     /// Its loss on the first layer, while that layer holds the same samples.
     loss: Option<f64>,
+    /// Whether that loss came from its parents.
+    is_inherited: bool,
     /// Children in a row that have not improved on it.
     failures: u32,
 }
 
 impl<C> Solution<C> {
     fn new(candidate: C) -> Self {
-        Self { candidate, loss: None, failures: 0 }
+        Self { candidate, loss: None, is_inherited: false, failures: 0 }
     }
 }
 
@@ -56,8 +58,13 @@ impl<C: Clone> Island<C> {
 
     /// The candidate with the lowest known loss on the first layer.
     pub fn leader(&self) -> Option<&C> {
-        let loss = |solution: &Solution<C>| solution.loss.unwrap_or(f64::INFINITY);
-        self.solutions.iter().min_by(|a, b| loss(a).total_cmp(&loss(b))).map(|solution| &solution.candidate)
+        self.ranked_first().map(|(candidate, _)| candidate)
+    }
+
+    /// The leader with that loss. An inherited loss says too little to make a leader.
+    pub fn ranked_first(&self) -> Option<(&C, f64)> {
+        let loss = |s: &Solution<C>| s.loss.filter(|_| !s.is_inherited).unwrap_or(f64::INFINITY);
+        self.solutions.iter().map(|s| (&s.candidate, loss(s))).min_by(|a, b| a.1.total_cmp(&b.1))
     }
 
     /// Evolves for the epoch's quota, or until `halted`. Returns the solutions that ran out of patience.
@@ -78,7 +85,9 @@ impl<C: Clone> Island<C> {
         let mut nursery = Nursery::new(stage, &self.solutions[0].candidate);
         let mut retired = Vec::new();
         let end = self.evaluations + stage.view.quota;
-        let mut is_over = |island: &Self| island.evaluations >= end || halted();
+        let mut is_over = |island: &Self| {
+            island.evaluations >= end && (!settings.whole_generations || island.next_pair == 0) || halted()
+        };
         while !is_over(self) {
             if self.next_pair == 0 {
                 self.solutions.shuffle(&mut self.rng);
@@ -141,9 +150,15 @@ impl<C: Clone> Island<C> {
                 std::mem::swap(first, second);
                 changed.reverse();
             }
-            for side in (0..2).filter(|&side| changed[side]) {
+            for side in 0..2 {
                 let inherits =
                     settings.fitness == Fitness::Inherited && !self.rng.random_bool(settings.scored_share);
+                if !changed[side] {
+                    if !inherits && self.solutions[pair[side]].is_inherited {
+                        seats[side].rescore(&mut self.solutions[pair[side]], layers);
+                    }
+                    continue;
+                }
                 let mate_loss = self.solutions[pair[1 - side]].loss.filter(|_| crossed);
                 let (seat, parent) = (&mut seats[side], &mut self.solutions[pair[side]]);
                 let (child, before) = (&mut children[side], layers.evaluations);
@@ -155,7 +170,7 @@ impl<C: Clone> Island<C> {
                 parent.failures = parent.failures.saturating_add(1);
                 if let Some(win) = win {
                     std::mem::swap(&mut parent.candidate, child);
-                    parent.loss = Some(win.first_loss);
+                    (parent.loss, parent.is_inherited) = (Some(win.first_loss), inherits);
                     if win.is_notable {
                         parent.failures = 0;
                     }
@@ -272,11 +287,19 @@ impl<P: Problem> Seat<P> {
             if loss > bar * (1.0 + rule.doubt / size as f64) || loss == f64::INFINITY {
                 return None;
             }
-            if settings.fitness != Fitness::Exact && loss < bar * (-rule.certainty / size as f64).exp() {
+            let is_plain = loss < bar * (-rule.certainty / size as f64).exp()
+                || loss == bar && rule.tie_samples.is_some_and(|enough| size >= enough);
+            if settings.fitness != Fitness::Exact && is_plain {
                 return Some(win);
             }
         }
         None
+    }
+
+    /// Replaces an inherited loss by the true one.
+    fn rescore(&mut self, parent: &mut Solution<P::Candidate>, layers: &mut Layers<P>) {
+        (self.losses[self.lowest], parent.is_inherited) = (None, false);
+        self.parent_loss(parent, self.lowest, layers);
     }
 
     /// Gives a child the mean of its parents' losses instead of scoring it.

@@ -96,6 +96,13 @@ impl Predictors {
         let settings = &stage.settings.predictors;
         let solutions_effort = (stage.view.quota * stage.settings.islands as u64) as f64;
         self.credit += solutions_effort * settings.effort / (1.0 - settings.effort);
+        if settings.random_first_trainers && self.evaluations == 0 && !solutions.is_empty() {
+            for _ in 0..settings.trainers {
+                let solution = stage.problem.random(&mut self.rng);
+                self.train_on(stage, &solution);
+            }
+            self.rescore(settings);
+        }
         while self.credit > 0.0 && !solutions.is_empty() && !halted() {
             if self.generations_to_next_trainer == 0 || self.trainers.len() < settings.trainers.min(2) {
                 self.add_trainer(stage, solutions);
@@ -129,13 +136,23 @@ impl Predictors {
         };
         let ranked = solutions.iter().map(|solution| (disagreement(solution), solution));
         let Some((_, chosen)) = ranked.max_by(|a, b| a.0.total_cmp(&b.0)) else { return };
-        losses.resize(problem.sample_count(), 0.0);
-        problem.sample_losses(chosen, stage.all, &mut scratch, &mut losses);
-        self.spend(solutions.len() * samples.len() + losses.len(), true);
+        self.spend(solutions.len() * samples.len(), true);
+        self.train_on(stage, chosen);
+        self.rescore(settings);
+    }
+
+    /// Makes a solution a trainer, in place of the oldest.
+    fn train_on<P: Problem>(&mut self, stage: &Stage<P>, solution: &P::Candidate) {
+        let mut losses = vec![0.0; stage.problem.sample_count()];
+        stage.problem.sample_losses(solution, stage.all, &mut P::Scratch::default(), &mut losses);
+        self.spend(losses.len(), true);
         self.trainers.extend(Trainer::new(&losses));
-        if self.trainers.len() > settings.trainers {
+        if self.trainers.len() > stage.settings.predictors.trainers {
             self.trainers.pop_front();
         }
+    }
+
+    fn rescore(&mut self, settings: &PredictorSettings) {
         for index in 0..self.population.len() {
             self.population[index] = self.scored(self.population[index].samples.clone(), settings);
         }

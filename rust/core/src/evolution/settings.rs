@@ -46,6 +46,8 @@ pub struct Settings {
     pub patience: Option<u32>,
     /// Point evaluations of each island in an epoch.
     pub epoch_evaluations: u64,
+    /// Whether an epoch runs on to the end of a generation, so that all solutions are ranked on one subset.
+    pub whole_generations: bool,
 }
 
 impl Default for Settings {
@@ -63,6 +65,7 @@ impl Default for Settings {
             brood: 1,
             patience: None,
             epoch_evaluations: 20_000,
+            whole_generations: false,
         }
     }
 }
@@ -86,6 +89,8 @@ pub struct PredictorSettings {
     pub trainers: usize,
     /// Predictor generations between new trainers.
     pub trainer_interval: u32,
+    /// Whether the trainers start as a full set of random solutions.
+    pub random_first_trainers: bool,
     /// The most that predictors and trainers may take of all effort.
     pub effort: f64,
     /// The chance that a pair of predictors is crossed.
@@ -106,6 +111,7 @@ impl Default for PredictorSettings {
             population: 8,
             trainers: 10,
             trainer_interval: 100,
+            random_first_trainers: false,
             effort: 0.05,
             crossover: 0.5,
             mutation: 0.1,
@@ -125,10 +131,12 @@ pub struct LayerSettings {
     pub doubt: f64,
     /// On n samples a child wins at once if its loss is under `exp(-certainty/n)` times its parent's.
     pub certainty: f64,
+    /// A child that ties with its parent on this many samples wins at once, so that neutral drift is cheap.
+    pub tie_samples: Option<usize>,
 }
 
 impl Default for LayerSettings {
     fn default() -> Self {
-        Self { growth: 4, doubt: 0.0, certainty: 32.0 }
+        Self { growth: 4, doubt: 0.0, certainty: 32.0, tie_samples: None }
     }
 }

@@ -7,6 +7,7 @@ mod options;
 mod outcome;
 mod polish;
 mod precision;
+pub mod preset;
 mod risk;
 mod rows;
 mod table;

@@ -35,6 +35,7 @@ pub fn settings(options: &Options, islands: usize) -> Settings {
         growth: knob!("growth", 4.0) as usize,
         doubt: knob!("doubt", 0.0),
         certainty: knob!("certainty", 32.0),
+        ..LayerSettings::default()
     };
     Settings {
         fitness: options.fitness,
