@@ -3,5 +3,7 @@ from ._core import __version__ as __version__
 from .formula import Formula as Formula
 from .front import Front as Front
 from .front import Member as Member
+from .progress import Progress as Progress
+from .regressor import SymbolicRegressor as SymbolicRegressor
 from .tables import Table as Table
 from .tables import read_table as read_table

@@ -1,6 +1,6 @@
 """Users' arrays, data frames and mappings, seen as float64 columns without copying the whole."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,10 +24,6 @@ class Columns:
     row_major: Floats | None = None
     """The whole table, if the engine can read it in place."""
 
-    def data(self) -> Floats | Iterator[Floats]:
-        """What the engine copies into its own table."""
-        return map(self.column, range(self.width)) if self.row_major is None else self.row_major
-
 
 def as_columns(X: Any) -> Columns:
     """View a 2-D array, a data frame, or a mapping from names to columns."""
@@ -42,6 +38,8 @@ def as_columns(X: Any) -> Columns:
         return _from_frame(X)
     if nw.dependencies.is_polars_lazyframe(X):
         raise TypeError("X is a lazy frame; call its collect() first")
+    if hasattr(X, "columns"):
+        return _from_mapping({name: X[name] for name in X.columns})
 
     from sklearn.utils import check_array
 

@@ -18,6 +18,10 @@ class Member:
     rmse: float
     r2: float
 
+    @classmethod
+    def _wrap(cls, fields: dict[str, Any], aliases: dict[str, str]) -> "Member":
+        return cls(**{**fields, "formula": Formula._wrap(fields["formula"], aliases)})
+
 
 class Front(Sequence[Member]):
     """Formulas from the simplest to the most accurate. It prints as a table."""
@@ -26,6 +30,10 @@ class Front(Sequence[Member]):
         self._members = tuple(members)
         self.pick = pick
         """The index of the member that best trades accuracy for simplicity."""
+
+    @classmethod
+    def _wrap(cls, members: list[dict[str, Any]], pick: int, aliases: dict[str, str]) -> "Front":
+        return cls((Member._wrap(fields, aliases) for fields in members), pick)
 
     @overload
     def __getitem__(self, index: int) -> Member: ...

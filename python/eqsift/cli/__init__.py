@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from eqsift.cli.fit import fit
+
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
@@ -25,3 +27,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="eqsift")
 def main() -> None:
     """Find formulas in data."""
+
+
+main.add_command(fit)

@@ -12,6 +12,9 @@ pub enum Error {
     /// A formula cannot be read.
     #[error("{0}")]
     Formula(String),
+    /// A stored search is damaged, or is of other data or options.
+    #[error("{0}")]
+    Checkpoint(String),
 }
 
 /// A result whose error is a refusal.

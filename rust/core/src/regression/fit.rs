@@ -1,10 +1,15 @@
 //! One search for formulas, from a table to an outcome.
 
+mod remote;
+mod snapshot;
+
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::remote::Sent;
+pub use self::snapshot::Snapshot;
 use super::constants::Fitter;
 use super::front::{Entry, Front};
 use super::outcome::{self, Member, Milestone, Outcome, Progress};
@@ -13,7 +18,7 @@ use super::rows::{Data, Weighting};
 use super::terms::{self, Batch, Model, Space, Terms};
 use super::{Options, Table};
 use crate::Result;
-use crate::evolution::{Island, Search, Settings, Stage, StopReason, Threads, all_samples};
+use crate::evolution::{Island, Search, Settings, Stage, StopReason, Threads, View, all_samples};
 use crate::formula::OpSet;
 
 /// Enough for the threads of a usual machine. It does not follow the machine, so that a seed repeats anywhere.
@@ -22,6 +27,11 @@ const DEFAULT_ISLANDS: usize = 8;
 const MAX_HISTORY: usize = 2_000;
 /// How long the results of an interrupted search may take.
 const INTERRUPTED_FINISH: Duration = Duration::from_millis(60);
+
+/// After this many epochs they lengthen with the work done, up to [`LONGEST_EPOCH`] times, so that a cluster's
+/// round trips stay a small share of a long search.
+const SHORT_EPOCHS: u64 = 128;
+const LONGEST_EPOCH: u64 = 64;
 
 /// Everything that changes as a search runs.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -60,6 +70,9 @@ pub struct Fit {
     spread: f64,
     threads: Threads,
     began: Instant,
+    /// What went on the clock before `began`: the caller's set-up, and the runs that this one resumes.
+    earlier_seconds: f64,
+    fingerprint: u64,
     state: State,
 }
 
@@ -69,6 +82,7 @@ impl Fit {
         let began = Instant::now();
         options.check()?;
         let operators = options.operator_set()?;
+        let fingerprint = snapshot::fingerprint(&table);
         let data = Data::new(table, options.seed);
         let threads = options.threads.unwrap_or_else(Threads::available);
         // A search against the clock does not repeat anyway, so it may as well use every thread.
@@ -100,8 +114,21 @@ impl Fit {
             predictor_rows: BTreeMap::new(),
         };
         let (spread, threads) = (outcome::spread(&data), Threads::new(threads.min(settings.islands + 1))?);
-        let mut fit =
-            Self { data, options, operators, settings, space, all, quick, spread, threads, began, state };
+        let mut fit = Self {
+            data,
+            options,
+            operators,
+            settings,
+            space,
+            all,
+            quick,
+            spread,
+            threads,
+            began,
+            earlier_seconds: 0.0,
+            fingerprint,
+            state,
+        };
         fit.take_stock(true);
         Ok(fit)
     }
@@ -112,18 +139,20 @@ impl Fit {
         self.finish()
     }
 
-    /// Runs one epoch, of a few milliseconds, unless the search is over. Says why once it is.
+    /// Runs one epoch, at first of a few milliseconds, unless the search is over. Says why once it is.
     pub fn advance(&mut self) -> Option<StopReason> {
+        self.advance_unless(&|| false)
+    }
+
+    /// As [`Self::advance`], but the epoch ends early once `interrupted`. The seed then no longer fixes the rest.
+    pub fn advance_unless(&mut self, interrupted: &(dyn Fn() -> bool + Sync)) -> Option<StopReason> {
         if let Some(reason) = self.stop_reason() {
             return Some(reason);
         }
         let deadline = self.search_deadline();
-        let halted = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let halted = || interrupted() || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let view = self.next_view();
         let State { search, front, .. } = &mut self.state;
-        // Early epochs are short, as many laws are found in them.
-        let spent = search.evaluations();
-        let allowance = (self.options.evaluation_budget() - spent).min(spent + 100_000);
-        let view = search.next_view(self.data.searched_rows.len(), &self.settings, allowance);
         let problem = Terms::new(&self.data, &self.space, front);
         let stage = Stage::new(&problem, &self.all, &self.settings, &view);
         let polisher = || Polisher::new(&self.data, self.operators, self.options.max_complexity);
@@ -132,6 +161,19 @@ impl Fit {
         let found = search.advance(&stage, &self.threads, &halted, work);
         self.absorb(found.into_iter().flatten());
         self.stop_reason()
+    }
+
+    /// Begins an epoch.
+    fn next_view(&mut self) -> View {
+        let (spent, usual) = (self.state.search.evaluations(), self.settings.epoch_evaluations);
+        // Early epochs are short, as many laws are found in them.
+        let allowance = self.options.evaluation_budget().saturating_sub(spent).min(spent + 100_000);
+        let grown = spent / self.settings.islands as u64 / SHORT_EPOCHS;
+        let settings = Settings {
+            epoch_evaluations: grown.clamp(usual, LONGEST_EPOCH * usual),
+            ..self.settings.clone()
+        };
+        self.state.search.next_view(self.data.searched_rows.len(), &settings, allowance)
     }
 
     /// Ends an epoch with what the islands found.
@@ -155,7 +197,8 @@ impl Fit {
 
     /// Notes a new pick, and how long to look for a simpler form of an exact one.
     fn take_stock(&mut self, has_changed: bool) {
-        let (evaluations, state) = (self.state.search.evaluations(), &mut self.state);
+        let (seconds, evaluations, state) =
+            (self.seconds(), self.state.search.evaluations(), &mut self.state);
         let entry = &state.front.entries()[state.front.pick(self.data.table.rows())];
         if !has_changed || state.history.last().is_some_and(|last| last.pick.formula == entry.formula) {
             return;
@@ -170,12 +213,22 @@ impl Fit {
             state.history = state.history.iter().step_by(2).cloned().collect();
         }
         let pick = Member::new(entry, &self.data, self.spread);
-        state.history.push(Milestone { seconds: self.began.elapsed().as_secs_f64(), evaluations, pick });
+        state.history.push(Milestone { seconds, evaluations, pick });
         state.improvements += 1;
     }
 
+    /// Counts time that the caller spent, on preparing the table say, against `max_time`.
+    pub fn charge_time(&mut self, seconds: f64) {
+        self.earlier_seconds += seconds;
+    }
+
+    fn seconds(&self) -> f64 {
+        self.earlier_seconds + self.began.elapsed().as_secs_f64()
+    }
+
     fn deadline(&self) -> Option<Instant> {
-        self.began.checked_add(Duration::try_from_secs_f64(self.options.max_time?).ok()?)
+        let left = (self.options.max_time? - self.earlier_seconds).max(0.0);
+        self.began.checked_add(Duration::try_from_secs_f64(left).ok()?)
     }
 
     /// The deadline, less what the front will need on all rows.
@@ -204,9 +257,14 @@ impl Fit {
         self.state.search.islands.iter().map(|island| island.children).sum()
     }
 
+    /// How many times the pick has changed.
+    pub fn improvements(&self) -> u64 {
+        self.state.improvements
+    }
+
     /// Where the search stands.
     pub fn progress(&self) -> Progress {
-        let (seconds, evaluations) = (self.began.elapsed().as_secs_f64(), self.state.search.evaluations());
+        let (seconds, evaluations) = (self.seconds(), self.state.search.evaluations());
         let by_time = self.options.max_time.map_or(0.0, |limit| seconds / limit);
         let fraction = by_time.max(evaluations as f64 / self.options.evaluation_budget() as f64).min(1.0);
         let (front, pick) = outcome::members(&self.state.front, &self.data, self.spread);

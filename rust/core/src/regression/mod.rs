@@ -13,7 +13,7 @@ mod rows;
 mod table;
 mod terms;
 
-pub use fit::{Fit, State};
+pub use fit::{Fit, Sent, Snapshot, State};
 pub use options::{DEFAULT_EVALUATIONS, DEFAULT_OPERATORS, Options};
 pub use outcome::{Member, Milestone, Outcome, Progress};
 pub use table::{MAX_COLUMNS, Table};

@@ -1,0 +1,95 @@
+"""The options of a search, each declared once, and their translation for the engine."""
+
+import math
+import os
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from eqsift._threads import thread_count
+from eqsift.progress import Progress
+
+_NOT_FOR_ENGINE = {"engine": False}
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SearchOptions:
+    """Args:
+    max_time: Seconds for the whole of `fit`.
+    max_evaluations: Point evaluations: one formula on one row. With neither limit, the search does a
+        fixed amount of work, so that a seed repeats.
+    operators: The names of the operators to use, such as `["+", "*", "sin"]`.
+    max_complexity: The largest formula to return.
+    fitness: The rows that a new candidate meets: "coevolved", "exact", "static", "dynamic" or "inherited".
+    layering: Whether a candidate that wins on few rows must win again on more.
+    islands: Populations that evolve side by side. More threads or workers than islands gain nothing.
+    random_state: The seed. None draws one, which `seed_` then holds.
+    n_jobs: Threads. None and -1 mean every core. With a work budget, it does not change the result.
+    progress: Whether to show the search live. None shows it in a terminal only.
+    callback: Called with a `Progress` at each improvement. Returning True stops the search.
+    warm_start: Continue the last search, on the same data, for one more budget.
+    checkpoint: A file to save the search in as it runs, and to resume from if it exists.
+    client: A `distributed.Client` whose workers run the islands.
+    """
+
+    # The engine owns the defaults and the checks of these, and None leaves one to it.
+    max_time: float | None = None
+    max_evaluations: int | None = None
+    operators: Sequence[str] | None = None
+    max_complexity: int | None = None
+    fitness: str | None = None
+    layering: bool | None = None
+    islands: int | None = None
+
+    random_state: Any = field(default=None, metadata=_NOT_FOR_ENGINE)
+    n_jobs: int | None = field(default=None, metadata=_NOT_FOR_ENGINE)
+    progress: bool | None = field(default=None, metadata=_NOT_FOR_ENGINE)
+    callback: Callable[[Progress], bool | None] | None = field(default=None, metadata=_NOT_FOR_ENGINE)
+    warm_start: bool = field(default=False, metadata=_NOT_FOR_ENGINE)
+    checkpoint: str | os.PathLike[str] | None = field(default=None, metadata=_NOT_FOR_ENGINE)
+    client: Any = field(default=None, metadata=_NOT_FOR_ENGINE)
+
+    def _engine_options(self, earlier_seed: int | None) -> dict[str, Any]:
+        """What the user set, as plain data. `earlier_seed` is that of the search to continue, if any."""
+        if not (self.callback is None or callable(self.callback)):
+            raise ValueError(f"callback must be a function, not {self.callback!r}")
+        names = [option.name for option in fields(self) if option.metadata.get("engine", True)]
+        chosen = {name: _plain(name, value) for name in names if (value := getattr(self, name)) is not None}
+        seed = _seed(self.random_state, earlier_seed)
+        return {**chosen, "seed": seed, "threads": thread_count(self.n_jobs)}
+
+
+def _plain(name: str, value: Any) -> Any:
+    """NumPy's types as JSON's, and `1e6` as an integer."""
+    match value:
+        case None | bool() | str():
+            return value
+        case np.ndarray() | np.generic():
+            return _plain(name, value.tolist())
+        case int():
+            return value
+        case float() if math.isfinite(value):
+            return int(value) if value.is_integer() and abs(value) < 2**63 else value
+        case dict():
+            return {key: _plain(name, item) for key, item in value.items()}
+        case list() | tuple():
+            return [_plain(name, item) for item in value]
+        case set() | frozenset():
+            return _plain(name, sorted(value))
+    raise ValueError(f"{name} cannot be {value!r}")
+
+
+def _seed(random_state: Any, earlier: int | None) -> int:
+    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**64:
+        return int(random_state)
+    if not (random_state is None or isinstance(random_state, np.random.RandomState | np.random.Generator)):
+        raise ValueError(
+            f"random_state must be None, an integer from 0 to 2**64 - 1 or a generator, not {random_state!r}"
+        )
+    if earlier is not None:
+        return earlier
+    return secrets.randbits(32) if random_state is None else int.from_bytes(random_state.bytes(4))

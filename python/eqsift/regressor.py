@@ -1,0 +1,107 @@
+"""The scikit-learn estimator."""
+
+import time
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from eqsift._inputs import Floats, as_columns
+from eqsift._options import SearchOptions
+from eqsift._search import Result, Search
+from eqsift._training import Training
+from eqsift.formula import Formula
+from eqsift.front import Front, Member
+
+
+class SymbolicRegressor(SearchOptions, RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Finds a formula for `y` in the columns of `X`. The data need no scaling.
+
+    Attributes:
+        formula_: The pick, which `predict` evaluates.
+        front_: The best formula at each complexity, with its errors on all rows.
+        aliases_: The identifier that stands for each column's name in the text of a formula.
+        target_name_: The name of `y` if it had one, else "y".
+        stop_reason_: "exact", "max_time", "max_evaluations", "callback" or "interrupted".
+        n_evaluations_: Point evaluations spent.
+        n_candidates_: Formulas tried.
+        fit_time_: Seconds that `fit` took.
+        seed_: The `random_state` that repeats this search.
+        history_: A dict for each change of the pick: `seconds`, `evaluations` and the fields of a `Member`.
+        predictor_rows_: Each row that the best predictor held, with the number of epochs in which it did.
+    """
+
+    __doc__ = f"{__doc__}\n    {SearchOptions.__doc__}"
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Search. `X` is a 2-D array, a data frame or a dict of columns.
+
+        Ctrl-C, or an exception in the callback, is raised once the best so far is on the model.
+        """
+        began = time.monotonic()
+        training = Training.of(X, y, sample_weight)
+        earlier = getattr(self, "_snapshot", None) if self.warm_start else None
+        name = getattr(y, "name", None)
+
+        def keep(result: Result) -> None:
+            self._keep(training, result)
+            self.target_name_ = name if name and isinstance(name, str) else "y"
+            self.fit_time_ = time.monotonic() - began
+
+        Search(self, training, earlier, began).run(keep)
+        return self
+
+    def _keep(self, training: Training, result: Result) -> None:
+        outcome, aliases = result.outcome, training.aliases
+        self.n_features_in_ = training.inputs.width
+        if training.inputs.names is not None:
+            self.feature_names_in_ = np.array(training.inputs.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        self.aliases_ = aliases
+        members, pick = outcome["front"]
+        self.front_ = Front._wrap(members, pick, aliases)
+        self.formula_: Formula = self.front_[pick].formula
+        by_callback = result.stopped_by_callback and outcome["stop_reason"] == "interrupted"
+        self.stop_reason_: str = "callback" if by_callback else outcome["stop_reason"]
+        self.n_evaluations_: int = outcome["evaluations"]
+        self.n_candidates_: int = outcome["candidates"]
+        self.seed_ = result.snapshot.seed()
+        self.history_ = [
+            {"seconds": seconds, "evaluations": evaluations, **vars(Member._wrap(fields, aliases))}
+            for seconds, evaluations, fields in outcome["history"]
+        ]
+        self.predictor_rows_: dict[int, int] = dict(outcome["predictor_rows"])
+        self._snapshot = result.snapshot
+
+    def predict(self, X: Any) -> Floats:
+        """The value of `formula_` on each row. A data frame's columns are matched by name."""
+        if not hasattr(self, "formula_"):
+            check_is_fitted(self, "formula_")
+        table = as_columns(X)
+        if table.names and not hasattr(self, "feature_names_in_") and table.width == self.n_features_in_:
+            # Fitted on an array: unless the frame uses the names `x0`, `x1`, ..., only positions can match.
+            table = table if set(table.names) == self.aliases_.keys() else replace(table, names=None)
+        if table.names is None and table.width != self.n_features_in_:
+            raise ValueError(
+                f"X has {table.width} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
+            )
+        return self.formula_._evaluate(table, self.n_jobs, finite=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        # A connection cannot be stored, and the state of a search is large.
+        state["client"] = None
+        if not self.warm_start:
+            state.pop("_snapshot", None)
+        return state
+
+    def __sklearn_clone__(self) -> Self:
+        # A clone shares the client and the callback, which scikit-learn would try to copy.
+        shared = {"client": self.client, "callback": self.callback}
+        copied = {name: value for name, value in self.get_params(deep=False).items() if name not in shared}
+        return type(self)(**deepcopy(copied), **shared)

@@ -1,0 +1,132 @@
+//! An epoch whose islands run elsewhere. Jobs and replies are bytes, and carrying them is up to the caller.
+//!
+//! The coordinator calls [`Fit::send`], then [`Fit::coevolve`] while each worker calls [`Fit::work`] on a `Fit`
+//! of its own with the same table and options, then [`Fit::receive`].
+
+use std::time::{Duration, Instant};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Fit, harvest};
+use crate::evolution::{Island, Stage, View};
+use crate::regression::front::{Entry, Front};
+use crate::regression::polish::Polisher;
+use crate::regression::terms::{Model, Terms};
+use crate::{Error, Result};
+
+/// The longest epoch of a search against the clock, in seconds. A round trip then costs a few percent.
+const LONGEST_EPOCH: f64 = 1.0;
+const SHORTEST_EPOCH: f64 = 0.02;
+/// The last jobs end this long before the time is up, so that their replies still count.
+const ROUND_TRIP: f64 = 0.1;
+
+#[derive(Serialize, Deserialize)]
+struct Job {
+    islands: Vec<Island<Model>>,
+    front: Front,
+    view: View,
+    /// When to stop even if the quota is not spent.
+    seconds: Option<f64>,
+    /// Whether to go round the islands again until the time is up, so that all workers reply together.
+    repeats: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Reply {
+    islands: Vec<Island<Model>>,
+    found: Vec<Entry>,
+}
+
+/// An epoch that has been sent out.
+#[derive(Debug, Clone)]
+pub struct Sent {
+    /// One for each worker that has islands to run.
+    pub jobs: Vec<Vec<u8>>,
+    view: View,
+    until: Option<Instant>,
+}
+
+fn encode(message: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(message).expect("a message is plain data")
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let unreadable = |_| Error::Option("the workers of the cluster have another version of eqsift".into());
+    postcard::from_bytes(bytes).map_err(unreadable)
+}
+
+fn has_passed(deadline: Option<Instant>) -> bool {
+    deadline.is_some_and(|deadline| Instant::now() >= deadline)
+}
+
+impl Fit {
+    /// Begins an epoch of a search that is not over, and shares its islands among at most `workers` jobs.
+    pub fn send(&mut self, workers: usize) -> Sent {
+        let (now, mut view) = (Instant::now(), self.next_view());
+        let left = |end: Instant| end.saturating_duration_since(now).as_secs_f64();
+        let mut seconds = self.search_deadline().map(|end| (left(end) - ROUND_TRIP).max(left(end) / 2.0));
+        // Only a search with a work budget has to repeat what one machine would do.
+        let repeats = self.options.evaluation_budget() == u64::MAX && seconds.is_some();
+        if repeats {
+            seconds =
+                seconds.map(|left| left.min((self.seconds() / 4.0).clamp(SHORTEST_EPOCH, LONGEST_EPOCH)));
+            view.quota = view.quota.min(self.settings.epoch_evaluations);
+        }
+        let (islands, front) = (&self.state.search.islands, &self.state.front);
+        let count = workers.clamp(1, islands.len());
+        let job = |index: usize| {
+            let islands =
+                islands[index * islands.len() / count..(index + 1) * islands.len() / count].to_vec();
+            encode(&Job { islands, front: front.clone(), view: view.clone(), seconds, repeats })
+        };
+        let jobs = (0..count).map(job).collect();
+        Sent { jobs, view, until: seconds.map(|seconds| now + Duration::from_secs_f64(seconds)) }
+    }
+
+    /// Runs the predictors' part of the epoch.
+    pub fn coevolve(&mut self, sent: &Sent, interrupted: &(dyn Fn() -> bool + Sync)) {
+        let problem = Terms::new(&self.data, &self.space, &self.state.front);
+        let stage = Stage::new(&problem, &self.all, &self.settings, &sent.view);
+        self.state.search.advance(&stage, &self.threads, &|| interrupted() || has_passed(sent.until), |_| ());
+    }
+
+    /// Runs a job on the calling thread, and gives the reply. The same job may be run again.
+    pub fn work(&self, job: &[u8]) -> Result<Vec<u8>> {
+        let Job { mut islands, mut front, mut view, seconds, repeats } = decode(job)?;
+        let until = seconds
+            .and_then(|seconds| Instant::now().checked_add(Duration::try_from_secs_f64(seconds).ok()?));
+        let (halted, mut found) = (|| has_passed(until), Vec::new());
+        loop {
+            let problem = Terms::new(&self.data, &self.space, &front);
+            let stage = Stage::new(&problem, &self.all, &self.settings, &view);
+            let known = found.len();
+            for island in &mut islands {
+                let polisher = Polisher::new(&self.data, self.operators, self.options.max_complexity);
+                found.extend(harvest(island, &stage, &self.quick, polisher, &front, &halted));
+            }
+            if !repeats || halted() {
+                return Ok(encode(&Reply { islands, found }));
+            }
+            for entry in &found[known..] {
+                front.offer(entry.clone());
+            }
+            view.seed = view.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(1).rotate_left(17);
+        }
+    }
+
+    /// Whether the time is up, so that replies that are still out should be given up.
+    pub fn is_overdue(&self) -> bool {
+        has_passed(self.deadline())
+    }
+
+    /// Ends the epoch with the replies, in the order of their jobs.
+    pub fn receive(&mut self, replies: &[impl AsRef<[u8]>]) -> Result<()> {
+        let replies: Vec<Reply> =
+            replies.iter().map(|reply| decode(reply.as_ref())).collect::<Result<_>>()?;
+        let (islands, found): (Vec<_>, Vec<_>) = replies.into_iter().map(|r| (r.islands, r.found)).unzip();
+        self.state.search.islands = islands.concat();
+        self.absorb(found.into_iter().flatten());
+        Ok(())
+    }
+}
