@@ -1,0 +1,73 @@
+"""Islands on a real Dask cluster of separate processes on loopback."""
+
+import os
+import pickle
+import signal
+import threading
+
+import pytest
+from commands import NOISY, X, fit_json, write_noisy_table
+from distributed import Client, LocalCluster, get_task_stream
+from eqsift import SymbolicRegressor
+from sklearn.base import clone
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "processes": True}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+        yield client
+
+
+def model(**options):
+    return SymbolicRegressor(**{"max_evaluations": 20_000_000, "random_state": 0, **options})
+
+
+def result(fitted):
+    return fitted.front_, fitted.n_evaluations_, fitted.predictor_rows_
+
+
+@pytest.fixture(scope="module")
+def local():
+    return result(model().fit(X, NOISY))
+
+
+def test_both_workers_give_the_local_result_and_keep_nothing(client, local):
+    with get_task_stream(client) as stream:
+        fitted = clone(model(client=client)).fit(X, NOISY)
+    assert result(fitted) == local
+    assert len({task["worker"] for task in stream.data}) == 2
+    plugins = client.run(lambda dask_worker: list(dask_worker.plugins))
+    assert "eqsift" not in str(plugins)
+    assert result(pickle.loads(pickle.dumps(fitted))) == local
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+@pytest.mark.parametrize("count", [1, 2])
+def test_killing_workers_mid_run_changes_nothing(client, local, count):
+    client.wait_for_workers(2)
+    victims = list(client.run(os.getpid).values())[:count]
+    kill = threading.Timer(0.01, lambda: [os.kill(pid, signal.SIGKILL) for pid in victims])
+    fitted = model(client=client, callback=lambda _: kill.ident is None and kill.start()).fit(X, NOISY)
+    assert kill.finished.is_set()
+    assert result(fitted) == local
+    client.wait_for_workers(2)
+
+
+def test_a_search_against_the_clock(client):
+    fitted = model(client=client, max_evaluations=None, max_time=2).fit(X, NOISY)
+    assert fitted.stop_reason_ == "max_time"
+    assert fitted.score(X, NOISY) > 0.5
+
+
+def test_a_checkpoint_moves_between_the_cluster_and_one_machine(client, local, tmp_path):
+    model(client=client, checkpoint=tmp_path / "run.ckpt", callback=lambda _: True).fit(X, NOISY)
+    assert result(model(checkpoint=tmp_path / "run.ckpt").fit(X, NOISY)) == local
+
+
+def test_the_command_takes_a_scheduler(client, tmp_path):
+    arguments = [write_noisy_table(tmp_path / "gas.csv"), "--seed", 1, "--evaluations", 5e6]
+    with get_task_stream(client) as stream:
+        remote = fit_json(*arguments, "--scheduler", client.scheduler.address)
+    assert stream.data
+    assert remote == fit_json(*arguments)
