@@ -252,6 +252,7 @@ def test_typesetting_keeps_the_value():
     [
         ("365.2512*a**1.5", r"365.3 \, a^{1.5}"),
         ("6.6743e-11*m1*m2/r**2", r"\frac{6.674 \times 10^{-11} \, m_{1} \, m_{2}}{r^{2}}"),
+        ("x**1.4996", "x^{1.500}"),
         ("2*pi*sqrt(L/g)", r"2 \, \pi \, \sqrt{\frac{L}{g}}"),
         ("a + -3.3*exp(-x/tau)", r"a - 3.3 \, \exp\left(-\frac{x}{\tau}\right)"),
         ("(-x)**2 - (a - b)", r"\left(-x\right)^{2} - \left(a - b\right)"),

@@ -1,9 +1,11 @@
 from . import datasets as datasets
+from . import plots as plots
 from ._core import __version__ as __version__
 from .formula import Formula as Formula
 from .front import Front as Front
 from .front import Member as Member
 from .progress import Progress as Progress
 from .regressor import SymbolicRegressor as SymbolicRegressor
+from .saving import load as load
 from .tables import Table as Table
 from .tables import read_table as read_table

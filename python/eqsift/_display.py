@@ -4,7 +4,7 @@ import multiprocessing
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
 from eqsift.progress import Progress
@@ -14,14 +14,27 @@ if TYPE_CHECKING:
 
 
 def is_watched() -> bool:
-    """Whether there is a terminal, and no parallel fit to share it with."""
+    """Whether there is a terminal or a notebook, and no parallel fit to share it with."""
     is_alone = threading.current_thread() is threading.main_thread() and not multiprocessing.parent_process()
-    return is_alone and sys.stderr is not None and sys.stderr.isatty()
+    return is_alone and (_is_notebook() or (sys.stderr is not None and sys.stderr.isatty()))
+
+
+def _is_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def display() -> AbstractContextManager[Callable[[Progress], None]]:
+    """Yield a function that redraws the view, which is wiped at the end."""
+    if _is_notebook():
+        from eqsift import notebook
+
+        return notebook.display()
+    return _in_terminal()
 
 
 @contextmanager
-def display() -> Iterator[Callable[[Progress], None]]:
-    """Yield a function that redraws the view, which is wiped at the end."""
+def _in_terminal() -> Iterator[Callable[[Progress], None]]:
     from rich.console import Console
     from rich.live import Live
 

@@ -29,7 +29,7 @@ class SearchOptions:
     islands: Populations that evolve side by side. More threads or workers than islands gain nothing.
     random_state: The seed. None draws one, which `seed_` then holds.
     n_jobs: Threads. None and -1 mean every core. With a work budget, it does not change the result.
-    progress: Whether to show the search live. None shows it in a terminal only.
+    progress: Whether to show the search live. None shows it in a terminal or a notebook.
     callback: Called with a `Progress` at each improvement. Returning True stops the search.
     warm_start: Continue the last search, on the same data, for one more budget.
     checkpoint: A file to save the search in as it runs, and to resume from if it exists.

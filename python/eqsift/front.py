@@ -52,6 +52,11 @@ class Front(Sequence[Member]):
         """One dict for each member, with its formula as text: ready for JSON or a data frame."""
         return [{**vars(member), "formula": str(member.formula)} for member in self]
 
+    def _repr_html_(self) -> str:
+        from eqsift.notebook import front_html
+
+        return front_html(self)
+
     def __repr__(self) -> str:
         lines = [f"{'':1} {'#':>2}  {'complexity':>10}  {'RMSE':>9}  {'R²':>9}  formula"]
         for index, member in enumerate(self):

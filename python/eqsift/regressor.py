@@ -9,15 +9,17 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from eqsift._inputs import Floats, as_columns
+from eqsift._inputs import Columns, Floats, as_columns
 from eqsift._options import SearchOptions
+from eqsift._results import ResultMethods
+from eqsift._sample import Sample
 from eqsift._search import Result, Search
 from eqsift._training import Training
 from eqsift.formula import Formula
 from eqsift.front import Front, Member
 
 
-class SymbolicRegressor(SearchOptions, RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class SymbolicRegressor(SearchOptions, ResultMethods, RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Finds a formula for `y` in the columns of `X`. The data need no scaling.
 
     Attributes:
@@ -76,11 +78,15 @@ class SymbolicRegressor(SearchOptions, RegressorMixin, BaseEstimator):  # type: 
         ]
         self.predictor_rows_: dict[int, int] = dict(outcome["predictor_rows"])
         self._snapshot = result.snapshot
+        self._sample = Sample.of((member.formula for member in self.front_), training.inputs, training.target)
 
     def predict(self, X: Any) -> Floats:
         """The value of `formula_` on each row. A data frame's columns are matched by name."""
         if not hasattr(self, "formula_"):
             check_is_fitted(self, "formula_")
+        return self.formula_._evaluate(self._matched(X), self.n_jobs, finite=True)
+
+    def _matched(self, X: Any) -> Columns:
         table = as_columns(X)
         if table.names and not hasattr(self, "feature_names_in_") and table.width == self.n_features_in_:
             # Fitted on an array: unless the frame uses the names `x0`, `x1`, ..., only positions can match.
@@ -90,12 +96,13 @@ class SymbolicRegressor(SearchOptions, RegressorMixin, BaseEstimator):  # type: 
                 f"X has {table.width} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input"
             )
-        return self.formula_._evaluate(table, self.n_jobs, finite=True)
+        return table
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
         # A connection cannot be stored, and the state of a search is large.
         state["client"] = None
+        state.pop("_sample", None)  # whoever is sent a model is not sent its data
         if not self.warm_start:
             state.pop("_snapshot", None)
         return state

@@ -7,7 +7,9 @@ from typing import Any
 
 import click
 
+from eqsift.cli.export import export
 from eqsift.cli.fit import fit
+from eqsift.cli.predict import predict
 
 
 class _Commands(click.Group):
@@ -30,3 +32,5 @@ def main() -> None:
 
 
 main.add_command(fit)
+main.add_command(predict)
+main.add_command(export)

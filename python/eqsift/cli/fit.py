@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from eqsift.cli._model_options import check_outputs
 from eqsift.cli._table_options import table_options
 
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ def _words(_context: click.Context, _option: click.Parameter, text: str | None) 
 @click.option("--islands", type=int, metavar="N", help="Populations that evolve side by side.")
 @click.option("--checkpoint", metavar="FILE", help="Save the search here, and resume from it if it exists.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run the islands on this Dask cluster.")
+@click.option("--out", metavar="FILE", help="Save the model as JSON, for predict and export.")
+@click.option("--report", metavar="FILE", help="Write an HTML page of the result, with up to 2,000 rows.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @table_options
 def fit(
@@ -45,6 +48,8 @@ def fit(
     inputs: tuple[str, ...],
     weights: str | None,
     scheduler: str | None,
+    out: str | None,
+    report: str | None,
     as_json: bool,
     reading: dict[str, Any],
     **options: Any,
@@ -53,6 +58,7 @@ def fit(
     from eqsift._extras import require
     from eqsift.regressor import SymbolicRegressor
 
+    check_outputs([out, report], [file, options["checkpoint"]])
     target, X, y, sample_weight = _read(file, target, inputs, weights, reading)
     model = SymbolicRegressor(**options)
     with ExitStack() as stack:
@@ -65,6 +71,10 @@ def fit(
                 raise
     model.target_name_ = target
     click.echo(_as_json(model) if as_json else _as_text(model))
+    if out is not None:
+        model.save(out)
+    if report is not None:
+        model.report(report)
     if model.stop_reason_ == "interrupted":
         raise SystemExit(_INTERRUPTED)
 

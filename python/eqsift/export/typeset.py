@@ -93,9 +93,10 @@ class _Builder:
 
     def number(self, size: float, is_exact: bool) -> _Term:
         write = self.notation
-        shown = Decimal(
-            repr(size) if self.digits is None or is_exact else f"{size:.{self.digits}g}"
-        ).normalize()
+        shown = Decimal(repr(size)).normalize()
+        # A rounded number keeps its zeros, so that 1.4996 does not pass for exactly 1.5.
+        if not is_exact and self.digits is not None and len(shown.as_tuple().digits) > self.digits:
+            shown = Decimal(f"{size:.{self.digits - 1}e}")
         mantissa, _, exponent = format(shown, "f" if -4 <= shown.adjusted() < 6 else "e").partition("e")
         if not exponent:
             return _Term((_Piece(write.number % mantissa, starts_with_digit=True),))

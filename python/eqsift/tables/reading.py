@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
@@ -21,13 +21,14 @@ from eqsift.tables.numbers import NumberReader, trimmed
 from eqsift.tables.table import Table, match_name, repeated
 from eqsift.tables.typed import read_parquet, read_workbook
 
+ColumnChoice = Sequence[str] | Callable[[list[str]], Sequence[str]]
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 
 
 def read_table(
     path: str | os.PathLike[str],
     *,
-    columns: Sequence[str] | None = None,
+    columns: ColumnChoice | None = None,
     separator: str | None = None,
     decimal: str | None = None,
     header: int | None = None,
@@ -41,7 +42,8 @@ def read_table(
 
     Args:
         path: The file, or "-" for standard input. Its content decides the format, not its name.
-        columns: Read only these. Gaps and stray words in the others then do not matter.
+        columns: Read only these, or those that a function picks from the file's names. Gaps and stray words
+            in the others then do not matter.
         separator: The character between fields, or "tab" or "space".
         decimal: The decimal mark, "." or ",".
         header: The line that holds the column names, counted from 1, or 0 if there is none.
@@ -154,13 +156,15 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names))
 
 
-def _assemble(cells: Cells, wanted: Sequence[str] | None, decimal: str | None) -> Table:
+def _assemble(cells: Cells, wanted: ColumnChoice | None, decimal: str | None) -> Table:
     if not len(cells.lines):
         raise ValueError("there are no rows of numbers")
     notices = list(cells.notices)
     places = _name_columns(cells, notices)
     if wanted is not None:
-        chosen = [match_name(name, list(places)) for name in wanted]
+        chosen = [
+            match_name(name, list(places)) for name in (wanted([*places]) if callable(wanted) else wanted)
+        ]
         places = {name: place for name, place in places.items() if name in chosen}
     reader = NumberReader(cells, decimal)
     numbers, text, empty = {}, {}, []

@@ -16,8 +16,11 @@ def _loosely(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def match_name(typed: str, names: Sequence[str]) -> str:
-    """The one of `names` that is meant: the exact one, else the only one that differs just in letter case."""
+def match_name(typed: str, names: Sequence[str], listed: Sequence[str] = ()) -> str:
+    """The one of `names` that is meant: the exact one, else the only one that differs just in letter case.
+
+    A refusal lists the names, or `listed` if that is given.
+    """
     if typed in names:
         return typed
     alike = [name for name in names if _loosely(name) == _loosely(typed)]
@@ -25,6 +28,7 @@ def match_name(typed: str, names: Sequence[str]) -> str:
         return alike[0]
     if close := alike or difflib.get_close_matches(typed, names):
         raise ValueError(f"there is no column {typed!r}; did you mean {' or '.join(map(repr, close))}?")
+    names = listed or names
     shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
     raise ValueError(f"there is no column {typed!r}; the columns are {shown}")
 

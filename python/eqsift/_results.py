@@ -1,0 +1,53 @@
+"""What can be done with a fitted model besides predicting. Each method's work is done in its own module."""
+
+import os
+from typing import TYPE_CHECKING, Any, Self, cast
+
+from sklearn.utils.validation import check_is_fitted
+
+from eqsift.formula import Formula
+from eqsift.front import Front
+
+if TYPE_CHECKING:
+    from eqsift.regressor import SymbolicRegressor
+
+
+class ResultMethods:
+    """Choosing among, saving and showing the formulas of a fitted estimator."""
+
+    front_: Front
+    formula_: Formula
+    target_name_: str
+
+    def choose(self, member: int) -> Self:
+        """Make `front_[member]` the pick, which `formula_`, `predict`, `save` and `report` then use."""
+        check_is_fitted(self, "front_")
+        count = len(self.front_)
+        if not -count <= member < count:
+            raise ValueError(f"there is no member {member}: the front has {count}, numbered from 0")
+        self.front_ = Front(self.front_, int(member) % count)
+        self.formula_ = self.front_[member].formula
+        return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, which `eqsift.load` reads. The file holds none of the data."""
+        from eqsift.saving import save
+
+        save(cast("SymbolicRegressor", self), path)
+
+    def report(self, path: str | os.PathLike[str], X: Any = None, y: Any = None) -> None:
+        """Write one HTML page that works offline. It draws, and so holds, up to 2,000 rows.
+
+        These come from `X` and `y`, or else from the table that the model was fitted on.
+        """
+        from eqsift.report import write_report
+
+        write_report(cast("SymbolicRegressor", self), path, X, y)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)  # type: ignore[misc]
+        if hasattr(self, "front_"):
+            from eqsift.notebook import model_html
+
+            bundle["text/html"] = model_html(self.front_, self.target_name_)
+        return bundle

@@ -1,0 +1,56 @@
+"""`eqsift export`: a saved model's formula in another language."""
+
+import click
+
+from eqsift.cli._model_options import load_model, member_option
+
+
+@click.command()
+@click.argument("model")
+@click.option(
+    "--to",
+    "language",
+    type=click.Choice(["text", "latex", "python", "c", "excel", "sympy"], case_sensitive=False),
+    default="text",
+    show_default=True,
+    help="The language.",
+)
+@member_option
+@click.option("--name", default="formula", show_default=True, help="For python and c: the function's name.")
+@click.option(
+    "--digits", type=click.IntRange(1, 17), default=4, help="For latex: significant digits. Default: 4."
+)
+@click.option(
+    "--cell", "cells", multiple=True, metavar="NAME=CELL", help="For excel: an input's cell; repeat it."
+)
+def export(
+    model: str, language: str, member: int | None, name: str, digits: int, cells: tuple[str, ...]
+) -> None:
+    """Print the formula of a saved MODEL in another language."""
+    from eqsift._extras import require
+    from eqsift.export.excel import cells_of
+
+    formula = load_model(model, member).formula_
+    placed = {column: cell for column, _, cell in (text.rpartition("=") for text in cells)} or None
+    legend: dict[str, str] = {}
+    match language:
+        case "latex":
+            text = formula.to_latex(digits)
+        case "python":
+            text = formula.to_python(name)
+        case "c":
+            text = formula.to_c(name)
+        case "excel":
+            text, legend = formula.to_excel(placed), cells_of(formula, placed)
+        case "sympy":
+            text = require("sympy", "sympy").srepr(formula.to_sympy())
+        case _:
+            text, legend = (
+                str(formula),
+                {n: formula.aliases[n] for n in formula.variables if formula.aliases[n] != n},
+            )
+    click.echo(text.rstrip("\n"))
+    if legend:
+        click.echo(
+            "where " + ", ".join(f"{short} is {column!r}" for column, short in legend.items()), err=True
+        )

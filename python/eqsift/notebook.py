@@ -1,0 +1,44 @@
+"""What a notebook shows: the front as a table of typeset formulas, and a search as it runs."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from eqsift.export.mathml import to_mathml
+from eqsift.front import Front
+from eqsift.progress import Progress
+
+
+def front_html(front: Front) -> str:
+    """The front as a table, with the pick marked."""
+    left = '<td style="text-align: left">'
+    rows = "".join(
+        f"<tr><th>{'▶ ' * (index == front.pick)}{index}</th><td>{member.complexity}</td>"
+        f"<td>{member.rmse:.3g}</td><td>{member.r2:z.6f}</td>{left}{to_mathml(member.formula)}</td></tr>"
+        for index, member in enumerate(front)
+    )
+    headings = '<th></th><th>complexity</th><th>RMSE</th><th>R²</th><th style="text-align: left">formula</th>'
+    return f"<table><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table>"
+
+
+def model_html(front: Front, target: str) -> str:
+    """The pick as an equation, over the front."""
+    equation = to_mathml(front[front.pick].formula, equals=target)
+    return f'<p style="font-size: 1.4em">{equation}</p>{front_html(front)}'
+
+
+@contextmanager
+def display() -> Iterator[Callable[[Progress], None]]:
+    """Yield a function that redraws one output of the cell, which is emptied at the end."""
+    handle = sys.modules["IPython"].display.display({"text/plain": ""}, raw=True, display_id=True)
+
+    def show(progress: Progress) -> None:
+        status = f"{progress.seconds:.1f} s, {progress.candidates:,} candidates"
+        html = f'<p><progress value="{progress.fraction:.3f}"></progress> {status}</p>'
+        html += front_html(progress.front)
+        handle.update({"text/html": html, "text/plain": status}, raw=True)
+
+    try:
+        yield show
+    finally:
+        handle.update({"text/plain": ""}, raw=True)

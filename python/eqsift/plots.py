@@ -1,0 +1,153 @@
+"""Matplotlib plots of a fitted model. Each draws on `ax`, or on a new figure, and returns the axes.
+
+Plots of data draw up to 2,000 rows of `X` and `y`, or else of the table that the model was fitted on.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from eqsift._extras import require
+from eqsift._sample import Sample, sample_for, spans_decades
+from eqsift.formula import Formula
+from eqsift.regressor import SymbolicRegressor
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+__all__ = ["fit", "front", "predictor_rows", "progress", "residuals"]
+
+_DATA, _FORMULA = "#2766b0", "#cf4a16"
+
+
+def front(model: SymbolicRegressor, *, ax: "Axes | None" = None) -> "Axes":
+    """Error against complexity, with a ring around the pick."""
+    ax = _axes(model, ax, "complexity", "RMS error")
+    sizes = [member.complexity for member in model.front_]
+    errors = _on_log_scale(ax, [member.rmse for member in model.front_])
+    ax.step(sizes, errors, "o-", where="post", color=_DATA, markersize=4)
+    pick = model.front_.pick
+    ax.plot(sizes[pick], errors[pick], "o", color=_FORMULA, markersize=12, fillstyle="none")
+    ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    _title(ax, model, model.formula_)
+    return ax
+
+
+def fit(
+    model: SymbolicRegressor,
+    X: Any = None,
+    y: Any = None,
+    *,
+    member: int | None = None,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """A formula of one input as a curve through the data, and any other as data against prediction."""
+    formula, sample = _formula_and_sample(model, X, y, member)
+    if len(formula.variables) == 1:
+        name = formula.variables[0]
+        across, line_x = sample.inputs[name], sample.grid(name)
+        line_y = formula({name: line_x})
+    else:
+        name, across = "formula", sample.predicted(formula)
+        line_x = line_y = np.array([np.nanmin(sample.y), np.nanmax(sample.y)])
+    ax = _axes(model, ax, name, model.target_name_)
+    _dots(ax, across, sample.y)
+    if spans_decades(sample.y) and (len(formula.variables) == 1 or spans_decades(across)):
+        ax.set_yscale("log")
+    elif len(formula.variables) != 1:
+        ax.set_xscale("linear")
+    # A pole between the rows must not flatten the data.
+    ax.set_ylim(ax.get_ylim())
+    ax.plot(line_x, line_y, color=_FORMULA)
+    _title(ax, model, formula)
+    return ax
+
+
+def residuals(
+    model: SymbolicRegressor,
+    X: Any = None,
+    y: Any = None,
+    *,
+    against: str | None = None,
+    member: int | None = None,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Data minus formula, against the prediction or against an input that some formula of the front reads."""
+    formula, sample = _formula_and_sample(model, X, y, member)
+    if against is not None and against not in sample.inputs:
+        raise ValueError(f"no formula reads {against!r}; choose among {', '.join(map(repr, sample.inputs))}")
+    predicted = sample.predicted(formula)
+    ax = _axes(model, ax, against or "formula", "residual")
+    _dots(ax, predicted if against is None else sample.inputs[against], sample.y - predicted)
+    ax.axhline(0, color=_FORMULA)
+    _title(ax, model, formula)
+    return ax
+
+
+def progress(model: SymbolicRegressor, *, against: str = "seconds", ax: "Axes | None" = None) -> "Axes":
+    """The error of the pick as the search went on, against "seconds" or "evaluations"."""
+    if against not in ("seconds", "evaluations"):
+        raise ValueError(f"against must be 'seconds' or 'evaluations', not {against!r}")
+    ax = _axes(model, ax, against, "RMS error of the pick")
+    errors = _on_log_scale(ax, [step["rmse"] for step in model.history_])
+    times = [step[against] for step in model.history_]
+    end = model.fit_time_ if against == "seconds" else model.n_evaluations_
+    ax.step([*times, end][: 2 * len(times)], errors + errors[-1:], where="post", color=_DATA)
+    ax.plot(times, errors, "o", color=_DATA, markersize=4)
+    return ax
+
+
+def predictor_rows(model: SymbolicRegressor, values: Any = None, *, ax: "Axes | None" = None) -> "Axes":
+    """How often the best predictor held each row, by its number or by `values`, a column of the table."""
+    check_is_fitted(model, "front_")
+    if not (held := getattr(model, "predictor_rows_", None)):
+        raise ValueError("the model has no predictor rows: it was loaded, or its search used no predictors")
+    rows = np.fromiter(held, np.int64)
+    label = "row" if values is None else getattr(values, "name", None) or "value"
+    across = rows if values is None else np.asarray(values, dtype=np.float64)[rows]
+    ax = _axes(model, ax, str(label), "epochs in the best predictor")
+    ax.hist(across, bins=min(60, len(rows)), weights=list(held.values()), color=_DATA)
+    return ax
+
+
+def _formula_and_sample(
+    model: SymbolicRegressor, X: Any, y: Any, member: int | None
+) -> tuple[Formula, Sample]:
+    check_is_fitted(model, "front_")
+    if (sample := sample_for(model, X, y)) is None:
+        raise ValueError("a loaded or unpickled model holds no data, so pass X and y")
+    return model.formula_ if member is None else model.front_[member].formula, sample
+
+
+def _axes(model: SymbolicRegressor, ax: "Axes | None", across: str, up: str) -> "Axes":
+    check_is_fitted(model, "front_")
+    axes: Axes = ax or require("matplotlib.pyplot", "plots").subplots(layout="constrained")[1]
+    # Dollar signs in a name are not mathematics.
+    axes.set_xlabel(across, parse_math=False)
+    axes.set_ylabel(up, parse_math=False)
+    axes.grid(alpha=0.25)
+    return axes
+
+
+def _title(ax: "Axes", model: SymbolicRegressor, formula: Formula) -> None:
+    text = f"{model.target_name_} = {formula.rounded()}"
+    ax.set_title(text if len(text) <= 64 else text[:63] + "…", fontsize="medium", parse_math=False)
+
+
+def _dots(ax: "Axes", across: Any, up: Any) -> None:
+    is_crowded = len(up) > 200
+    ax.scatter(
+        across, up, s=8 if is_crowded else 25, alpha=0.5 if is_crowded else 0.85, color=_DATA, linewidths=0
+    )
+    if spans_decades(across):
+        ax.set_xscale("log")
+
+
+def _on_log_scale(ax: "Axes", errors: list[float]) -> list[float]:
+    """An error of zero has no place on a log axis, so it stands under the others."""
+    positive = [error for error in errors if error > 0]
+    if not positive or max(positive) < 30 * min(positive):
+        return errors
+    ax.set_yscale("log")
+    return [error or min(positive) / 100 for error in errors]

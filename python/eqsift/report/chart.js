@@ -1,0 +1,79 @@
+// Axes, dots and lines in SVG.
+"use strict";
+
+const WIDTH = 380, HEIGHT = 290, LEFT = 62, RIGHT = 8, TOP = 8, BOTTOM = 42;
+
+function add(parent, tag, attributes, text) {
+  const element = document.createElementNS(parent.namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  if (text !== undefined) element.textContent = text;
+  return parent.appendChild(element);
+}
+
+function tickLabel(value, step) {
+  const size = Math.abs(value);
+  const digits = Math.min(15, Math.max(1, Math.floor(Math.log10(size || 1)) - Math.floor(Math.log10(step) + 1e-9) + 1));
+  const rounded = Number(value.toPrecision(digits));
+  const text = size && (size < 1e-3 || size >= 1e5) ? rounded.toExponential().replace("e+", "e") : String(rounded);
+  return text.replaceAll("-", "−");
+}
+
+// An axis that covers `values`. On a log axis, what is not positive is left off.
+function axis(title, values, log = false) {
+  const warp = log ? Math.log10 : (value) => value;
+  const shown = Array.from(values, warp).filter(Number.isFinite);
+  let low = shown.length ? Math.min(...shown) : 0, high = shown.length ? Math.max(...shown) : 0;
+  const margin = 0.05 * (high - low) || 0.1 * Math.abs(high) || 1;
+  low -= margin;
+  high += margin;
+  const rough = (high - low) / 6, unit = 10 ** Math.floor(Math.log10(rough));
+  const step = Math.max(log ? 1 : 0, unit * [1, 2, 5, 10].find((factor) => factor * unit >= rough));
+  const first = Math.ceil(low / step);
+  const ticks = Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => {
+    const at = (first + i) * step;
+    return log ? [10 ** at, tickLabel(10 ** at, 10 ** at)] : [at, tickLabel(at, step)];
+  });
+  return { title, ticks, share: (value) => (warp(value) - low) / (high - low) };
+}
+
+class Chart {
+  constructor(svg, across, up) {
+    this.svg = svg;
+    this.x = (value) => LEFT + across.share(value) * (WIDTH - LEFT - RIGHT);
+    this.y = (value) => HEIGHT - BOTTOM - up.share(value) * (HEIGHT - BOTTOM - TOP);
+    svg.replaceChildren();
+    svg.setAttribute("viewBox", `0 0 ${WIDTH} ${HEIGHT}`);
+    for (const [value, label] of across.ticks) {
+      const x = this.x(value);
+      add(svg, "line", { class: "grid", x1: x, x2: x, y1: TOP, y2: HEIGHT - BOTTOM });
+      add(svg, "text", { x, y: HEIGHT - BOTTOM + 16, "text-anchor": "middle" }, label);
+    }
+    for (const [value, label] of up.ticks) {
+      const y = this.y(value);
+      add(svg, "line", { class: "grid", x1: LEFT, x2: WIDTH - RIGHT, y1: y, y2: y });
+      add(svg, "text", { x: LEFT - 6, y: y + 4, "text-anchor": "end" }, label);
+    }
+    const title = { class: "title", "text-anchor": "middle" };
+    add(svg, "text", { ...title, x: (LEFT + WIDTH - RIGHT) / 2, y: HEIGHT - 5 }, across.title);
+    add(svg, "text", { ...title, transform: `translate(11 ${(TOP + HEIGHT - BOTTOM) / 2}) rotate(-90)` }, up.title);
+  }
+
+  // Each point's place as text, or null if it is off the chart.
+  places(xs, ys) {
+    return Array.from(xs, (value, i) => {
+      const x = this.x(value), y = this.y(ys[i]);
+      return Number.isFinite(x) && y >= TOP && y <= HEIGHT - BOTTOM ? `${x.toFixed(1)} ${y.toFixed(1)}` : null;
+    });
+  }
+
+  dots(xs, ys) {
+    const [width, opacity] = xs.length > 500 ? [3.2, 0.4] : xs.length > 60 ? [4.5, 0.6] : [7, 0.85];
+    const group = add(this.svg, "g", { class: "dots", "stroke-width": width, "stroke-opacity": opacity });
+    for (const place of this.places(xs, ys)) if (place) add(group, "path", { d: `M${place}h0` });
+  }
+
+  line(xs, ys, kind = "curve") {
+    const steps = this.places(xs, ys).map((place, i, all) => (place ? (all[i - 1] ? "L" : "M") + place : ""));
+    add(this.svg, "path", { class: kind, d: steps.join("") });
+  }
+}

@@ -1,0 +1,68 @@
+"""The numbers that the page's script draws."""
+
+from base64 import b64encode
+from typing import Any
+
+import numpy as np
+
+from eqsift._inputs import Floats
+from eqsift._sample import Sample, spans_decades
+from eqsift.front import Front, Member
+
+_BUDGET_BYTES = 700_000
+
+
+def thinned(sample: Sample, member_count: int) -> Sample:
+    """Fewer rows, if many inputs and formulas would make the page large."""
+    count = max(50, _BUDGET_BYTES // (8 * len(sample.inputs) + 8 + 4 * member_count))
+    rows = np.sort(np.random.default_rng(0).permutation(len(sample.y))[:count])
+    return Sample(
+        {name: values[rows] for name, values in sample.inputs.items()}, sample.y[rows], sample.total_rows
+    )
+
+
+def chart_data(front: Front, target: str, sample: Sample | None) -> dict[str, Any]:
+    """The front and, given rows, each formula's residuals on them."""
+    members = [
+        {"complexity": member.complexity, "error": _finite(member.rmse), "text": member.formula.rounded()}
+        for member in front
+    ]
+    data = {"target": target, "pick": front.pick, "errorName": "RMS error", "members": members}
+    if sample is None:
+        return data
+    curved = {member.formula.variables[0] for member in front if len(member.formula.variables) == 1}
+    inputs = [
+        {"name": name, "values": _packed(values), "log": spans_decades(values)}
+        | ({"grid": _packed(sample.grid(name))} if name in curved else {})
+        for name, values in sample.inputs.items()
+    ]
+    members = [entry | _against(member, sample) for entry, member in zip(members, front, strict=True)]
+    return data | {
+        "members": members,
+        "inputs": inputs,
+        "y": _packed(sample.y),
+        "logY": spans_decades(sample.y),
+    }
+
+
+def _against(member: Member, sample: Sample) -> dict[str, Any]:
+    formula = member.formula
+    residuals = sample.y - sample.predicted(formula)
+    # Scaled, they fit in four bytes whatever the data's size.
+    scale = float(np.max(np.abs(residuals), where=np.isfinite(residuals), initial=0)) or 1.0
+    entry: dict[str, Any] = {"residuals": _packed(residuals / scale, "<f4"), "scale": scale}
+    if len(formula.variables) == 1:
+        name = formula.variables[0]
+        entry |= {
+            "input": list(sample.inputs).index(name),
+            "curve": _packed(formula({name: sample.grid(name)})),
+        }
+    return entry
+
+
+def _finite(value: float) -> float | None:
+    return value if np.isfinite(value) else None
+
+
+def _packed(values: Floats, kind: str = "<f8") -> str:
+    return b64encode(values.astype(kind).tobytes()).decode()

@@ -1,0 +1,179 @@
+import io
+import json
+import pickle
+import random
+from pathlib import Path
+
+import eqsift
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from eqsift.cli import main
+from fitted import TARGET, X, Y, fitted
+from sklearn.exceptions import NotFittedError
+
+VERSION_1 = Path(__file__).parent / "data" / "model-v1.json"
+
+
+@pytest.fixture(autouse=True)
+def saved(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fitted().save("model.json")
+
+
+def command(*arguments, **options):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
+
+
+def predictions(*arguments, **options):
+    done = command("predict", *arguments, **options)
+    assert done.exit_code == 0, done.stderr
+    return np.loadtxt(io.StringIO(done.stdout), skiprows=1, ndmin=1)
+
+
+def test_a_loaded_model_is_the_saved_one():
+    model, loaded = fitted(), eqsift.load("model.json")
+    assert (loaded.front_, loaded.history_, loaded.target_name_) == (model.front_, model.history_, TARGET)
+    assert (loaded.max_evaluations, loaded.random_state) == (5_000_000, 0)
+    assert list(loaded.feature_names_in_) == list(X)
+    for member in range(len(model.front_)):
+        assert np.array_equal(loaded.choose(member).predict(X.iloc[:, ::-1]), model.choose(member).predict(X))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_member_predicts_the_same_to_the_bit(seed):
+    inputs = np.random.default_rng(seed).uniform(0.1, 4, (60, 3)) * 10.0 ** (seed * np.array([0, -5, 3]))
+    target = np.sin(inputs[:, 0] * 2) * inputs[:, 1] / (1 + inputs[:, 2]) + np.exp(-inputs[:, 0]) * (seed % 2)
+    model = eqsift.SymbolicRegressor(max_evaluations=1e6, random_state=seed, n_jobs=1).fit(inputs, target)
+    model.save("model.json")
+    for ours, theirs in zip(model.front_, eqsift.load("model.json").front_, strict=True):
+        assert np.array_equal(ours.formula(inputs), theirs.formula(inputs)), ours.formula
+
+
+def test_a_chosen_member_is_saved_as_the_pick():
+    fitted().choose(1).save("model.json")
+    assert eqsift.load("model.json").formula_ == fitted().front_[1].formula
+    with pytest.raises(ValueError, match="no member 99"):
+        fitted().choose(99)
+
+
+def test_format_version_1_loads():
+    model = eqsift.load(VERSION_1)
+    assert model.predict({"a (AU)": [4.0]}) == pytest.approx([2922], rel=1e-3)
+
+
+def test_neither_the_file_nor_a_pickle_holds_the_data():
+    assert repr(float(Y[0])) not in Path("model.json").read_text(encoding="utf-8")
+    assert Y[0].tobytes() not in pickle.dumps(fitted())
+
+
+def test_an_unfitted_model_cannot_be_saved():
+    with pytest.raises(NotFittedError):
+        eqsift.SymbolicRegressor().save("other.json")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "version 2"),
+        ({"format": "other"}, "not a saved model"),
+        ({"pick": 999}, "no member 999"),
+        ({"front": []}, "no member"),
+        ({"front": [{"formula": "__import__('os').getcwd()"}]}, "unknown function"),
+        ({"inputs": ["a"]}, "'inputs' should be"),
+        ({"options": {"checkpoint": "elsewhere"}}, "unknown option 'checkpoint'"),
+    ],
+)
+def test_a_wrong_file_is_refused(change, message):
+    Path("model.json").write_text(json.dumps(json.loads(VERSION_1.read_bytes()) | change))
+    with pytest.raises(ValueError, match=f"cannot load model.json: .*{message}"):
+        eqsift.load("model.json")
+
+
+@pytest.mark.parametrize("content", [b"", b"[" * 100_000, b"\xff\xfe\xfd", b" " * (65 << 20)], ids=len)
+def test_what_is_not_a_model_is_refused(content):
+    Path("model.json").write_bytes(content)
+    with pytest.raises(ValueError, match="cannot load"):
+        eqsift.load("model.json")
+
+
+def test_a_damaged_file_loads_or_is_refused():
+    choose, refusals = random.Random(0).choice, 0
+    for _ in range(500):
+        parent = document = json.loads(VERSION_1.read_bytes())
+        while True:
+            key = choose(list(parent) if isinstance(parent, dict) else range(len(parent)))
+            if not (isinstance(parent[key], dict | list) and parent[key] and choose([0, 1, 1])):
+                break
+            parent = parent[key]
+        parent[key] = choose([None, True, -1, 10**400, 0.5, "", "(", "\ud800", [], [[]], {}, {"": {}}])
+        Path("model.json").write_text(json.dumps(document))
+        try:
+            assert eqsift.load("model.json").predict(np.ones((1, 1))).shape == (1,)
+        except ValueError:
+            refusals += 1
+    assert 300 < refusals < 500
+
+
+def test_fit_saves_and_reports():
+    pd.concat([X, Y], axis=1).to_csv("data.csv", sep=";", decimal=",", index=False)
+    done = command(
+        "fit", "data.csv", "--evaluations", "1e6", "--out", "new.json", "--report", "new.html", "--json"
+    )
+    model = eqsift.load("new.json")
+    assert (str(model.formula_), model.target_name_) == (json.loads(done.stdout)["formula"], TARGET)
+    assert "All 200 rows" in Path("new.html").read_text(encoding="utf-8")
+    assert np.array_equal(predictions("new.json", "data.csv"), model.predict(X))
+
+
+@pytest.mark.parametrize("output", ["data.csv", "missing/model.json", "."])
+def test_an_output_that_cannot_be_written_is_refused_before_the_search(output):
+    Path("data.csv").write_text("x,y\n1,2\n2,4\n")
+    done = command("fit", "data.csv", "--out", output)
+    assert (done.exit_code, done.stdout, len(done.stderr.splitlines())) == (1, "", 1)
+    assert Path("data.csv").read_text() == "x,y\n1,2\n2,4\n"
+
+
+def test_predict_writes_a_line_for_each_row():
+    table = X.iloc[:5, ::-1].rename(columns={"lambda": "Lambda"}).assign(note="ok", other=[1, 2, "?!", 4, 5])
+    table.iloc[2, 3] = np.nan
+    expected = fitted().predict(X[:5])
+    expected[2] = np.nan
+    np.testing.assert_array_equal(predictions("model.json", "-", input=table.to_csv(index=False)), expected)
+    assert "line 4" in command("predict", "model.json", "-", input=table.to_csv(index=False)).stderr
+
+
+def test_predict_with_another_member_into_a_file():
+    X.to_parquet("new.parquet")
+    for member in (0, 2):
+        command("predict", "model.json", "new.parquet", "--member", member, "--out", "out.csv")
+        table = eqsift.read_table("out.csv")
+        assert np.array_equal(table[f"predicted_{TARGET}"], fitted().choose(member).predict(X))
+
+
+def test_predict_matches_by_position_only_when_the_count_is_right():
+    assert np.array_equal(
+        predictions("model.json", "-", input=X.to_csv(index=False, header=False)), fitted().predict(X)
+    )
+    done = command("predict", "model.json", "-", input="1,2,3,4,5\n5,4,3,2,1\n")
+    assert "exactly the model's 4 inputs" in done.stderr
+
+
+def test_predict_does_not_take_one_input_for_another():
+    model = eqsift.SymbolicRegressor(max_evaluations=1e5).fit({"t": Y, "T": X["N"]}, 2 * Y)
+    model.save("model.json")
+    assert "no column 't'" in command("predict", "model.json", "-", input="T\n1\n").stderr
+
+
+@pytest.mark.parametrize("language", ["latex", "python", "c", "excel"])
+def test_export(language):
+    expected = getattr(fitted().front_[2].formula, f"to_{language}")()
+    assert command("export", "model.json", "--to", language, "--member", 2).stdout.strip() == expected.strip()
+
+
+def test_export_names_the_cells_and_aliases():
+    done = command("export", VERSION_1, "--to", "excel", "--cell", "a (AU)=$C7")
+    assert "POWER($C7,1.4996" in done.stdout
+    assert "a_AU is 'a (AU)'" in command("export", VERSION_1).stderr
+    assert "Symbol('a (AU)')" in command("export", VERSION_1, "--to", "sympy").stdout
