@@ -276,6 +276,7 @@ def test_a_target_is_found_in_another_letter_case(read):
     table = read("t,T,Period,name\n1,2,3,Io\n")
     X, y = table.split("period")
     assert (X.column_names, y.tolist()) == (["t", "T"], [3])
+    assert (y.name, type(y * 2), type(y.mean())) == ("Period", np.ndarray, np.float64)
     assert table.split("T")[1].tolist() == [2]
     with pytest.raises(ValueError, match="did you mean 'Period'"):
         table.split("Perod")

@@ -49,7 +49,7 @@ class Sample:
 def spans_decades(values: Floats) -> bool:
     """Whether the values want a log axis: on a linear one, most would crowd at the low end."""
     low, middle, high = np.nanquantile(values, [0, 0.5, 1])
-    return bool(low > 0 and high > 50 * low and high > 10 * middle)
+    return bool(low > 0 and high > 20 * low and high > 6 * middle)
 
 
 def sample_for(model: Any, X: Any, y: Any) -> Sample | None:

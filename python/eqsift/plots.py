@@ -132,7 +132,7 @@ def _axes(model: SymbolicRegressor, ax: "Axes | None", across: str, up: str) -> 
 
 def _title(ax: "Axes", model: SymbolicRegressor, formula: Formula) -> None:
     text = f"{model.target_name_} = {formula.rounded()}"
-    ax.set_title(text if len(text) <= 64 else text[:63] + "…", fontsize="medium", parse_math=False)
+    ax.set_title(text if len(text) <= 50 else text[:49] + "…", fontsize="medium", parse_math=False)
 
 
 def _dots(ax: "Axes", across: Any, up: Any) -> None:

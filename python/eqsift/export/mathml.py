@@ -16,7 +16,7 @@ MATHML = Notation(
     number="<mn>%s</mn>",
     sign=lambda sign: f"<mo>{sign.replace('-', '−')}</mo>",
     negative='<mo form="prefix">−</mo>%s',
-    gap='<mspace width="0.22em"></mspace>',
+    gap='<mspace width="0.18em"></mspace>',
     brackets="<mrow><mo>(</mo><mrow>%s</mrow><mo>)</mo></mrow>",
     bars='<mrow><mo form="prefix">|</mo><mrow>%s</mrow><mo form="postfix">|</mo></mrow>',
     root="<msqrt>%s</msqrt>",
@@ -32,9 +32,30 @@ def to_mathml(formula: Formula, digits: int | None = 4, equals: str | None = Non
     Browsers do not break a `<math>` element, so each term of a sum has its own and a line can end after it.
     """
     terms = ["" if equals is None else symbol(equals, MATHML) + '<mo form="infix">=</mo>']
-    for element in ElementTree.fromstring(f"<math>{typeset(formula, MATHML, digits)}</math>"):
+    math = ElementTree.fromstring(f"<math>{typeset(formula, MATHML, digits)}</math>")
+    _tighten(math)
+    for element in math:
         if element.tag == "mo" and element.text in ("+", "−") and not element.attrib:
             element.set("form", "infix")
             terms.append("")
         terms[-1] += ElementTree.tostring(element, encoding="unicode", short_empty_elements=False)
     return "<wbr/>".join(f'<math displaystyle="true">{term}</math>' for term in terms)
+
+
+def _tighten(math: ElementTree.Element) -> None:
+    """Do what TeX does unasked: small brackets stay small, and an index stands under its power."""
+    for row in math.iter("mrow"):
+        if (
+            len(row) == 3
+            and row[0].tag == "mo"
+            and row[0].text in ("(", "|")
+            and row.find(".//mfrac") is None
+        ):
+            row[0].set("stretchy", "false")
+            row[2].set("stretchy", "false")
+    for power in list(math.iter("msup")):
+        if [child.tag for child in power[0]] == ["msub"]:
+            power.tag = "msubsup"
+            power[:1] = list(power[0][0])
+        elif [child.tag for child in power[0]] == ["mi"]:
+            power[0] = power[0][0]  # so that the power clears the letter's slant

@@ -1,6 +1,8 @@
 """A model's report: one HTML page that needs no network."""
 
+import math
 import os
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +41,7 @@ def write_report(
         rows_note += "." if X is None else " given for this report. The figures above are from the fit."
         summary = f"{sample.total_rows:,} rows and " * (X is None)
     summary += f"{model.n_features_in_:,} input{'s' * (model.n_features_in_ > 1)}."
-    summary += f" The search tried {model.n_candidates_:,} formulas in {model.fit_time_:.2g} s,"
+    summary += f" The search tried {model.n_candidates_:,} formulas in {_rounded(model.fit_time_, 2)} s,"
     summary += f" {_STOPPED.get(model.stop_reason_, 'until it was stopped')}."
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -69,12 +71,12 @@ def _describe(front: Front, index: int, target: str) -> dict[str, Any]:
     renamed = [f"\n# {formula.aliases[n]}: {n!r}" for n in formula.variables if formula.aliases[n] != n]
     return {
         "equation": to_mathml(formula, equals=target),
-        "typeset": to_mathml(formula, digits=3),
+        "typeset": to_mathml(formula),
         "complexity": member.complexity,
-        "rmse": f"{member.rmse:.3g}",
-        "r2": f"{member.r2:z.6f}",
+        "rmse": _rounded(member.rmse, 3),
+        "r2": _r_squared(member.r2),
         "verdict": verdicts[(index > front.pick) - (index < front.pick)],
-        "constants": [{"shown": f"{value:#.4g}".rstrip("."), "value": repr(value)} for value in fitted],
+        "constants": [{"shown": _rounded(value, 4), "value": repr(value)} for value in fitted],
         "exports": {
             "LaTeX": formula.to_latex(),
             "Python": formula.to_python(),
@@ -84,3 +86,16 @@ def _describe(front: Front, index: int, target: str) -> dict[str, Any]:
         },
         "cells": f"With {', '.join(cells)}." if cells else "",
     }
+
+
+def _rounded(value: float, digits: int) -> str:
+    shown = Decimal(f"{value:.{digits - 1}e}" if value else 0)
+    return format(shown, "f" if -4 <= shown.adjusted() < 6 else "e").replace("e+", "e").replace("-", "−")
+
+
+def _r_squared(r2: float) -> str:
+    """Enough decimals to show how far it is from 1."""
+    if r2 < -10:
+        return _rounded(r2, 3)
+    decimals = min(10, max(3, 1 - math.floor(math.log10(1 - r2)))) if r2 < 1 else 0
+    return f"{r2:z.{decimals}f}".replace("-", "−")

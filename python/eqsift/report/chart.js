@@ -33,6 +33,11 @@ function axis(title, values, log = false) {
     const at = (first + i) * step;
     return log ? [10 ** at, tickLabel(10 ** at, 10 ** at)] : [at, tickLabel(at, step)];
   });
+  if (log && high - low < 2.5) {
+    const decades = [0, 1, 2, 3].map((i) => 10 ** (Math.floor(low) + i));
+    const between = decades.flatMap((decade) => [2 * decade, 5 * decade]).filter((at) => warp(at) > low && warp(at) < high);
+    ticks.push(...between.map((at) => [at, tickLabel(at, at)]));
+  }
   return { title, ticks, share: (value) => (warp(value) - low) / (high - low) };
 }
 

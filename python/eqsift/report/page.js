@@ -57,7 +57,17 @@ function choose(index) {
   chosen = index;
   for (const part of all("[data-member]")) part.hidden = Number(part.dataset.member) !== index;
   for (const mark of all("[data-choose]")) mark.classList.toggle("chosen", Number(mark.dataset.choose) === index);
+  fitEquation();
   if (data.y) drawData();
+}
+
+// The equation's box keeps its size, so that the front does not move under the pointer.
+function fitEquation() {
+  const box = document.querySelector(".headline:not([hidden]) .equation");
+  for (let size = 30; size >= 11; size--) {
+    box.style.fontSize = `${size}px`;
+    if (box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight) break;
+  }
 }
 
 function show(language) {
@@ -81,6 +91,7 @@ function act({ target }) {
 }
 
 addEventListener("click", act);
+addEventListener("resize", fitEquation);
 addEventListener("keydown", (event) => {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (step && event.target !== against) choose(chosen + step);

@@ -38,6 +38,15 @@ def repeated(names: Sequence[str]) -> str | None:
     return next((name for name, count in Counter(names).items() if count > 1), None)
 
 
+class _Target(np.ndarray[Any, Any]):
+    """An array that tells `fit` its name. What is computed from it is a plain array, with none."""
+
+    name: str | None = None
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return np.asarray(array)[()]
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Table:
     """Named columns of numbers. `table["mass"]` is one column, and `numpy.asarray(table)` all of them."""
@@ -75,7 +84,8 @@ class Table:
         The target is the last number column unless it is named. It may hold text only if `labels` is set.
         """
         name = self.columns[-1] if target is None else self.name_of(target)
-        y = self[name] if labels else self.numbers_in(name)
+        y = (self[name] if labels else self.numbers_in(name)).view(_Target)
+        y.name = name
         inputs = {other: values for other, values in self.numbers.items() if other != name}
         if not inputs:
             raise ValueError(f"there is no column of numbers besides the target {name!r}")
