@@ -71,7 +71,7 @@ impl Vocabulary {
         let functions: Vec<Op> = operators.iter().copied().filter(|op| op.arity() == 1).collect();
         let (adds, multiplies) = (set.has(Op::Add) || set.has(Op::Sub), set.has(Op::Mul));
         let calls = !functions.is_empty();
-        let tuned = crate::knob!("tuned", 1.0);
+        let tuned = crate::knob!("tuned", 2.0);
         let t = |share: f64| (share * tuned).round() as usize;
         let edits = [
             (Edit::Classic, 40, true),
@@ -104,6 +104,8 @@ pub struct Editor<'a> {
     pub rows: &'a Rows,
     /// Rows where the best formula is most wrong.
     pub worst_rows: &'a [u32],
+    /// Subtrees of the best formulas so far.
+    pub parts: &'a [&'a [Node]],
     /// The model, whose inputs and subtrees are likely to be useful again.
     pub model: &'a Model,
 }
@@ -148,6 +150,14 @@ impl Editor<'_> {
             let body = self.model.body(rng.random_range(0..terms));
             return out.extend_from_slice(&body[random_subtree(body, rng)]);
         }
+        if kind >= 100 - crate::knob!("parts", 8.0) as i32
+            && let Some(part) = self.parts.choose(rng)
+        {
+            return out.extend_from_slice(part);
+        }
+        if (50..50 + crate::knob!("mono", 4.0) as i32).contains(&kind) && self.product_of_factors(out, rng) {
+            return;
+        }
         out.push(self.input(rng));
         match kind {
             14..28 => out.extend([self.input(rng), self.either(Op::Mul, Op::Div, rng)]),
@@ -159,9 +169,25 @@ impl Editor<'_> {
         match rng.random_range(0..10) {
             0 | 1 if kind < 34 => out.push(Op::Square.into()),
             2 if kind < 34 => out.extend(self.function(rng)),
-            3 => out.extend([self.input(rng), self.either(Op::Mul, Op::Div, rng)]),
+            3..6 => out.extend([self.input(rng), self.either(Op::Mul, Op::Div, rng)]),
             _ => {}
         }
+    }
+
+    /// Appends most of the model's factors that are inputs, multiplied or divided as their powers say.
+    fn product_of_factors(&self, out: &mut Vec<Node>, rng: &mut Rng) -> bool {
+        let (start, is_inverted) = (out.len(), rng.random_ratio(1, 3));
+        for above in [true, false] {
+            for (index, term) in self.model.terms.iter().enumerate() {
+                let is_here = term.is_factor && ((term.weight > 0.0) != is_inverted) == above;
+                if let ([input], true) = (self.model.body(index), is_here && rng.random_ratio(4, 5)) {
+                    let is_first = out.len() == start;
+                    out.push(*input);
+                    out.extend((!is_first).then_some(Node::from(if above { Op::Mul } else { Op::Div })));
+                }
+            }
+        }
+        out.len() > start
     }
 
     fn value_at(&self, nodes: &[Node], row: usize) -> f64 {
@@ -216,14 +242,10 @@ impl Editor<'_> {
         }
     }
 
-    /// Makes one random change. `part` is a buffer.
-    pub fn edit(&self, nodes: &mut Vec<Node>, part: &mut Vec<Node>, rng: &mut Rng) {
+    /// Makes one random change, to the whole tree with chance `whole` and else anywhere. `part` is a buffer.
+    pub fn edit(&self, nodes: &mut Vec<Node>, part: &mut Vec<Node>, whole: f64, rng: &mut Rng) {
         let edit = self.vocabulary.edits.choose(rng).copied().unwrap_or(Edit::Classic);
-        let place = if rng.random_bool(crate::knob!("root", 0.2)) {
-            0..nodes.len()
-        } else {
-            random_subtree(nodes, rng)
-        };
+        let place = if rng.random_bool(whole) { 0..nodes.len() } else { random_subtree(nodes, rng) };
         part.clear();
         part.extend_from_slice(&nodes[place.clone()]);
         let end = part.len();
@@ -242,7 +264,7 @@ impl Editor<'_> {
                 self.operand(part, rng);
             }
             // The rest would only make more numbers out of a number.
-            _ if !tree::has_input(part) => return self.edit(nodes, part, rng),
+            _ if !tree::has_input(part) => return self.edit(nodes, part, whole, rng),
             Edit::AddOne if rng.random_ratio(1, 3) => {
                 part.insert(0, Node::constant(1.0));
                 part.push(Op::Sub.into());

@@ -23,18 +23,20 @@ use super::constants::Fitter;
 use super::front::Front;
 use super::rows::{Data, Weighting};
 use crate::evolution::{self, LayerSettings, PredictorSettings, Problem, Rng, Score, Settings};
-use crate::formula::{Node, Op, OpSet};
+use crate::formula::{Node, Op, OpSet, tree};
 use crate::knob;
 
 /// How many of the rows where the best formula is most wrong are offered as centres of peaks.
 const WORST_ROWS: usize = 8;
+/// The most nodes in a part of a formula that is offered to other models.
+const PART_NODES: usize = 13;
 
 /// The engine's settings for the tuned search.
 pub fn settings(options: &Options, islands: usize) -> Settings {
     let layers = LayerSettings {
         growth: knob!("growth", 4.0) as usize,
         doubt: knob!("doubt", 0.0),
-        certainty: knob!("certainty", 32.0),
+        certainty: knob!("certainty", 14.0),
         ..LayerSettings::default()
     };
     Settings {
@@ -55,7 +57,7 @@ pub fn settings(options: &Options, islands: usize) -> Settings {
         crossover: knob!("crossover", 0.02),
         mutation: 1.0,
         brood: knob!("brood", 1000.0) as usize,
-        patience: Some(knob!("patience", 1000.0) as u32),
+        patience: Some(knob!("patience", 400.0) as u32),
         epoch_evaluations: knob!("epoch", 200_000.0) as u64,
         ..Settings::default()
     }
@@ -99,6 +101,8 @@ pub struct Terms<'a> {
     front: &'a Front,
     slope: f64,
     worst_rows: Vec<u32>,
+    /// The small subtrees of the front's formulas.
+    parts: Vec<&'a [Node]>,
 }
 
 thread_local! {
@@ -118,7 +122,14 @@ impl<'a> Terms<'a> {
             worst_rows.select_nth_unstable_by(WORST_ROWS.min(rows.count() - 1), worse);
             worst_rows.truncate(WORST_ROWS);
         }
-        Self { data, space, front, slope: front.slope(data.table.rows()), worst_rows }
+        let subtrees = front.entries().iter().flat_map(|entry| {
+            let nodes = entry.formula.nodes();
+            (0..nodes.len()).map(|root| &nodes[tree::subtree(nodes, root)])
+        });
+        let is_part =
+            |nodes: &&[Node]| (3..=PART_NODES).contains(&nodes.len()) && tree::parameter_count(nodes) <= 1;
+        let parts = subtrees.filter(is_part).collect();
+        Self { data, space, front, slope: front.slope(data.table.rows()), worst_rows, parts }
     }
 
     /// The formula of a model, with the weights of a fit to the quick rows.
@@ -133,10 +144,16 @@ impl<'a> Terms<'a> {
     fn random_style(&self, rng: &mut Rng) -> Style {
         let rows = self.data.searched_rows.len() as f64;
         let slope = if self.front.entries().len() > 1 { self.slope } else { 0.3 };
-        let share = rng.random_range(knob!("klow", -5.0)..knob!("khigh", -0.7)).exp2();
+        let share = rng.random_range(knob!("klow", -3.0)..knob!("khigh", 0.5)).exp2();
         let is_clean = self.front.entries().last().is_some_and(|best| best.loss < knob!("clean", 3e-5));
         let relative = if is_clean { knob!("rel", 0.6) } else { knob!("rel0", 0.25) };
+        let most = if rng.random_bool(knob!("big", 0.1)) {
+            f64::INFINITY
+        } else {
+            rng.random_range(knob!("caplo", 3.8)..knob!("caphi", 5.5)).exp2()
+        };
         Style {
+            max_cost: self.space.max_cost.min(most as u32),
             link: self.space.links.choose(rng).copied().unwrap_or(Link::Identity),
             weighting: if rng.random_bool(relative) { Weighting::Relative } else { Weighting::Given },
             parsimony: (slope.min(knob!("maxslope", 0.6)) * share).max(knob!("minpar", 1.0) / rows),
@@ -156,13 +173,13 @@ impl<'a> Terms<'a> {
             self.space.operators.has(node.op) || matches!(node.op, Op::Square | Op::Add | Op::Sub)
         };
         let fits = tree.iter().all(is_allowed) && child.add(tree, is_factor);
-        // One term more than the limit is tried, as it may displace another.
-        let limit = self.space.max_cost + child.terms.last().filter(|_| replaced.is_none()).map_or(0, |_| 3);
+
         child.change = match &child.terms[before..] {
-            _ if !fits || child.cost() > limit => Change::None,
-            _ if replaced.is_some() => Change::Other,
-            [] => Change::None,
-            [term] if term.parameters == 0 => Change::Added,
+            _ if !fits => Change::None,
+            // It may be over the limit for now, as it may displace another.
+            [term] if term.parameters == 0 && replaced.is_none() => Change::Added,
+            [] if replaced.is_none() => Change::None,
+            _ if child.cost() > child.style.max_cost => Change::None,
             _ => Change::Other,
         };
     }
@@ -176,7 +193,7 @@ impl<'a> Terms<'a> {
         rng: &mut Rng,
     ) -> (bool, Option<usize>) {
         let (vocabulary, rows) = (&self.space.vocabulary, self.data.quick());
-        let editor = Editor { vocabulary, rows, worst_rows: &self.worst_rows, model };
+        let editor = Editor { vocabulary, rows, worst_rows: &self.worst_rows, parts: &self.parts, model };
         let (count, is_product) = (model.terms.len(), model.style.link == Link::Log);
         let has_exp = self.space.operators.has(Op::Exp);
         let mut is_factor = is_product && (!has_exp || rng.random_ratio(3, 4));
@@ -188,13 +205,18 @@ impl<'a> Terms<'a> {
                 if rng.random_ratio(7, 8) {
                     is_factor = model.terms[term].is_factor;
                 }
-                editor.edit(tree, part, rng);
+                editor.edit(tree, part, knob!("root", 0.2), rng);
             }
             None => editor.operand(tree, rng),
         }
-        let more = if source.is_some() { knob!("more", 0.25) } else { knob!("fresh", 0.5) };
+        let (mut more, whole) = if source.is_some() {
+            (knob!("more", 0.25), knob!("root", 0.2))
+        } else {
+            (knob!("fresh", 0.6), knob!("froot", 0.6))
+        };
         while rng.random_bool(more) {
-            editor.edit(tree, part, rng);
+            editor.edit(tree, part, whole, rng);
+            more = knob!("more", 0.25);
         }
         let has_parameters = tree.iter().any(|node| node.op == Op::Parameter);
         let replaces = |&term: &usize| {
@@ -231,11 +253,15 @@ impl Problem for Terms<'_> {
     fn random(&self, rng: &mut Rng) -> Model {
         let style = self.random_style(rng);
         let algebra = self.data.algebra(self.space.operators);
-        let entry = self.front.entries().choose(rng).filter(|_| rng.random_bool(knob!("seeded", 0.5)));
+        let entries = self.front.entries();
+        let within = entries.partition_point(|entry| entry.formula.complexity() <= style.max_cost);
+        let entry = entries[..within].choose(rng).filter(|_| rng.random_bool(knob!("seeded", 0.5)));
         let seed =
             entry.and_then(|entry| convert::from_tree(entry.formula.nodes(), style, rng.random(), &algebra));
         let mut model = seed.unwrap_or_else(|| Model::new(style));
-        while !model.terms.is_empty() && rng.random_bool(knob!("kick", 0.3)) {
+        while model.cost() > style.max_cost
+            || (!model.terms.is_empty() && rng.random_bool(knob!("kick", 0.3)))
+        {
             model.remove(rng.random_range(0..model.terms.len()));
         }
         model

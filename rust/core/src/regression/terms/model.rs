@@ -23,6 +23,8 @@ pub struct Style {
     pub weighting: Weighting,
     /// The share of the loss that one unit of complexity must save.
     pub parsimony: f64,
+    /// The most that the terms may cost. Without it, clean data would keep every model growing into an imitation.
+    pub max_cost: u32,
 }
 
 /// One tree of a model.

@@ -142,14 +142,23 @@ impl Solver {
         let scale = *parent_error / solver.error.max(f64::MIN_POSITIVE);
         let (error, parsimony) = (solver.error - trial.gain(), child.style.parsimony);
         let (rows, unknowns, cost) = (batch.rows.count(), child.unknowns(), f64::from(child.cost()));
-        let mut best = (scoring.score(error * scale, rows, unknowns, cost, parsimony), None);
+        let excess = child.cost().saturating_sub(child.style.max_cost);
+        let mut best = (
+            if excess > 0 {
+                f64::INFINITY
+            } else {
+                scoring.score(error * scale, rows, unknowns, cost, parsimony)
+            },
+            None,
+        );
         for (index, (term, &(weight, variance))) in child.terms.iter().zip(&self.standing).enumerate() {
             let overlap = solver.overlap[usize::from(columns[index])];
             let missed =
                 (weight - overlap * trial.weight).powi(2) / (variance + overlap * overlap / trial.novelty);
             let saved = parsimony * f64::from(term.cost);
-            // Most terms are plainly needed, which shows without an exponential.
-            if missed * scale * (1.0 - saved) <= (saved + 0.1) * (error * scale + scoring.floor * rows as f64)
+            // A term that is missed more than the new one gains, and saves little, is not worth an exponential.
+            if u32::from(term.cost) >= excess
+                && (error + missed) * (1.0 - saved) <= solver.error + scoring.floor * rows as f64
             {
                 let fewer = unknowns - 1 - usize::from(term.parameters);
                 let score = scoring.score(
