@@ -1,11 +1,17 @@
 from . import datasets as datasets
+from . import layering as layering
 from . import plots as plots
+from . import rules as rules
 from ._core import __version__ as __version__
+from .evolution import Evolution as Evolution
+from .evolution import Problem as Problem
+from .evolution import evolve as evolve
 from .formula import Formula as Formula
 from .front import Front as Front
 from .front import Member as Member
 from .progress import Progress as Progress
 from .regressor import SymbolicRegressor as SymbolicRegressor
+from .rule_classifier import RuleClassifier as RuleClassifier
 from .saving import load as load
 from .tables import Table as Table
 from .tables import read_table as read_table

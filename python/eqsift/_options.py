@@ -27,6 +27,8 @@ class SearchOptions:
     fitness: The rows that a new candidate meets: "coevolved", "exact", "static", "dynamic" or "inherited".
     layering: Whether a candidate that wins on few rows must win again on more.
     islands: Populations that evolve side by side. More threads or workers than islands gain nothing.
+    preset: "schmidt-lipson" runs the algorithm of that paper (2008) in place of the tuned one.
+    preset_settings: Any of the preset's numbers by name, such as `{"population": 64}`.
     random_state: The seed. None draws one, which `seed_` then holds.
     n_jobs: Threads. None and -1 mean every core. With a work budget, it does not change the result.
     progress: Whether to show the search live. None shows it in a terminal or a notebook.
@@ -44,6 +46,8 @@ class SearchOptions:
     fitness: str | None = None
     layering: bool | None = None
     islands: int | None = None
+    preset: str | None = None
+    preset_settings: dict[str, Any] | None = None
 
     random_state: Any = field(default=None, metadata=_NOT_FOR_ENGINE)
     n_jobs: int | None = field(default=None, metadata=_NOT_FOR_ENGINE)
@@ -57,33 +61,36 @@ class SearchOptions:
         """What the user set, as plain data. `earlier_seed` is that of the search to continue, if any."""
         if not (self.callback is None or callable(self.callback)):
             raise ValueError(f"callback must be a function, not {self.callback!r}")
+        if self.preset is not None and self.client is not None:
+            raise ValueError("the preset runs on two threads of one machine, so it cannot use a client")
         names = [option.name for option in fields(self) if option.metadata.get("engine", True)]
-        chosen = {name: _plain(name, value) for name in names if (value := getattr(self, name)) is not None}
-        seed = _seed(self.random_state, earlier_seed)
+        chosen = {name: plain(name, value) for name in names if (value := getattr(self, name)) is not None}
+        seed = seed_of(self.random_state, earlier_seed)
         return {**chosen, "seed": seed, "threads": thread_count(self.n_jobs)}
 
 
-def _plain(name: str, value: Any) -> Any:
+def plain(name: str, value: Any) -> Any:
     """NumPy's types as JSON's, and `1e6` as an integer."""
     match value:
         case None | bool() | str():
             return value
         case np.ndarray() | np.generic():
-            return _plain(name, value.tolist())
+            return plain(name, value.tolist())
         case int():
             return value
         case float() if math.isfinite(value):
             return int(value) if value.is_integer() and abs(value) < 2**63 else value
         case dict():
-            return {key: _plain(name, item) for key, item in value.items()}
+            return {key: plain(name, item) for key, item in value.items()}
         case list() | tuple():
-            return [_plain(name, item) for item in value]
+            return [plain(name, item) for item in value]
         case set() | frozenset():
-            return _plain(name, sorted(value))
+            return plain(name, sorted(value))
     raise ValueError(f"{name} cannot be {value!r}")
 
 
-def _seed(random_state: Any, earlier: int | None) -> int:
+def seed_of(random_state: Any, earlier: int | None = None) -> int:
+    """The seed that `random_state` stands for. `earlier` is that of a search to continue."""
     if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**64:
         return int(random_state)
     if not (random_state is None or isinstance(random_state, np.random.RandomState | np.random.Generator)):

@@ -10,6 +10,7 @@ import click
 from eqsift.cli.export import export
 from eqsift.cli.fit import fit
 from eqsift.cli.predict import predict
+from eqsift.cli.reproduce import reproduce
 
 
 class _Commands(click.Group):
@@ -34,3 +35,4 @@ def main() -> None:
 main.add_command(fit)
 main.add_command(predict)
 main.add_command(export)
+main.add_command(reproduce)

@@ -1,11 +1,17 @@
 //! `eqsift._core`: conversions between Python and the engine, and nothing else.
 
 mod error;
+mod evolve;
 mod fit;
 mod formula;
 mod interrupt;
+mod json;
 mod outcome;
+mod preset;
+mod rules;
 mod table;
+mod theory;
+mod user_problem;
 
 use pyo3::prelude::*;
 
@@ -20,5 +26,18 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_COLUMNS", eqsift_core::regression::MAX_COLUMNS)?;
     module.add_class::<fit::Fit>()?;
     module.add_class::<fit::Snapshot>()?;
+    module.add_class::<rules::RuleProblem>()?;
+    module.add_class::<theory::Chances>()?;
+    module.add_function(wrap_pyfunction!(rules::multiplexer, module)?)?;
+    module.add_function(wrap_pyfunction!(evolve::evolve_object, module)?)?;
+    module.add_function(wrap_pyfunction!(evolve::evolve_rules, module)?)?;
+    module.add_function(wrap_pyfunction!(evolve::advise, module)?)?;
+    module.add_function(wrap_pyfunction!(evolve::monte_carlo, module)?)?;
+    module.add_function(wrap_pyfunction!(theory::candidate_bound, module)?)?;
+    module.add_function(wrap_pyfunction!(theory::unlayered_bound, module)?)?;
+    module.add_function(wrap_pyfunction!(theory::layered_bound, module)?)?;
+    module.add_function(wrap_pyfunction!(theory::candidates_from_run, module)?)?;
+    module.add_function(wrap_pyfunction!(preset::preset_trial, module)?)?;
+    module.add_function(wrap_pyfunction!(preset::random_target, module)?)?;
     Ok(())
 }

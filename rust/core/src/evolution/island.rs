@@ -175,6 +175,9 @@ impl<C: Clone> Island<C> {
                         parent.failures = 0;
                     }
                     seat.take(problem, parent, layers);
+                    if !P::SCORES_FROM_PARENT && !inherits {
+                        std::mem::swap(&mut seat.losses, &mut seat.child_losses);
+                    }
                 }
                 self.children += u64::from(layers.evaluations > before);
             }
@@ -198,6 +201,7 @@ impl<'a, P: Problem> Nursery<'a, P> {
     fn new(stage: &'a Stage<'a, P>, any: &P::Candidate) -> Self {
         let seat = || Seat {
             losses: vec![None; stage.sizes().len()],
+            child_losses: vec![None; stage.sizes().len()],
             scratches: stage.sizes().iter().map(|_| P::Scratch::default()).collect(),
             lowest: 0,
         };
@@ -231,6 +235,8 @@ struct Win {
 /// What is known of one parent on each layer.
 struct Seat<P: Problem> {
     losses: Vec<Option<f64>>,
+    /// Those of its latest child, which keeps them if it wins.
+    child_losses: Vec<Option<f64>>,
     scratches: Vec<P::Scratch>,
     /// The lowest layer with enough samples for this parent.
     lowest: usize,
@@ -273,10 +279,12 @@ impl<P: Problem> Seat<P> {
     ) -> Option<Win> {
         let (settings, sizes) = (layers.stage.settings, layers.stage.sizes());
         let mut first_loss = None;
+        self.child_losses.fill(None);
         for (layer, &size) in sizes.iter().enumerate().skip(self.lowest) {
             let bar = self.parent_loss(parent, layer, layers);
             let scratch = &mut self.scratches[layer];
             let loss = layers.charge(layer, |problem, batch| problem.score_child(child, bar, batch, scratch));
+            self.child_losses[layer] = Some(loss);
             let win = Win {
                 first_loss: *first_loss.get_or_insert(loss),
                 is_notable: loss < bar * (1.0 - NOTABLE_GAIN),

@@ -1,5 +1,6 @@
 //! One search for formulas, from a table to an outcome.
 
+mod faithful;
 mod remote;
 mod snapshot;
 
@@ -8,17 +9,19 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use self::faithful::Faithful;
 pub use self::remote::Sent;
 pub use self::snapshot::Snapshot;
 use super::constants::Fitter;
 use super::front::{Entry, Front};
 use super::outcome::{self, Member, Milestone, Outcome, Progress};
 use super::polish::Polisher;
+use super::preset::Tree;
 use super::rows::{Data, Weighting};
 use super::terms::{self, Batch, Model, Space, Terms};
 use super::{Options, Table};
 use crate::Result;
-use crate::evolution::{Island, Search, Settings, Stage, StopReason, Threads, View, all_samples};
+use crate::evolution::{Island, Run, Search, Settings, Stage, StopReason, Threads, View, all_samples};
 use crate::formula::OpSet;
 
 /// Enough for the threads of a usual machine. It does not follow the machine, so that a seed repeats anywhere.
@@ -37,12 +40,20 @@ const LONGEST_EPOCH: u64 = 64;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct State {
     search: Search<Model>,
+    /// The preset's search, which runs in place of the other.
+    trees: Option<Run<Tree>>,
     front: Front,
     history: Vec<Milestone>,
     improvements: u64,
     /// The point evaluations at which to stop looking for a simpler form of an exact formula.
     exact_until: Option<u64>,
     predictor_rows: BTreeMap<u32, u32>,
+}
+
+impl State {
+    fn evaluations(&self) -> u64 {
+        self.trees.as_ref().map_or_else(|| self.search.evaluations(), Run::evaluations)
+    }
 }
 
 /// A search for formulas.
@@ -73,6 +84,7 @@ pub struct Fit {
     /// What went on the clock before `began`: the caller's set-up, and the runs that this one resumes.
     earlier_seconds: f64,
     fingerprint: u64,
+    faithful: Option<Faithful>,
     state: State,
 }
 
@@ -83,6 +95,7 @@ impl Fit {
         options.check()?;
         let operators = options.operator_set()?;
         let fingerprint = snapshot::fingerprint(&table);
+        let faithful = Faithful::new(&table, &options)?;
         let data = Data::new(table, options.seed);
         let threads = options.threads.unwrap_or_else(Threads::available);
         // A search against the clock does not repeat anyway, so it may as well use every thread.
@@ -107,13 +120,15 @@ impl Fit {
         let search = Search::new(data.searched_rows.len(), &settings, options.seed);
         let state = State {
             search,
+            trees: faithful.as_ref().map(|faithful| faithful.start(options.seed)),
             front,
             history: Vec::new(),
             improvements: 0,
             exact_until: None,
             predictor_rows: BTreeMap::new(),
         };
-        let (spread, threads) = (outcome::spread(&data), Threads::new(threads.min(settings.islands + 1))?);
+        let islands = faithful.as_ref().map_or(settings.islands, Faithful::islands);
+        let (spread, threads) = (outcome::spread(&data), Threads::new(threads.min(islands + 1))?);
         let mut fit = Self {
             data,
             options,
@@ -127,6 +142,7 @@ impl Fit {
             began,
             earlier_seconds: 0.0,
             fingerprint,
+            faithful,
             state,
         };
         fit.take_stock(true);
@@ -151,6 +167,9 @@ impl Fit {
         }
         let deadline = self.search_deadline();
         let halted = || interrupted() || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        if self.advance_preset(&halted) {
+            return self.stop_reason();
+        }
         let view = self.next_view();
         let State { search, front, .. } = &mut self.state;
         let problem = Terms::new(&self.data, &self.space, front);
@@ -165,7 +184,7 @@ impl Fit {
 
     /// Begins an epoch.
     fn next_view(&mut self) -> View {
-        let (spent, usual) = (self.state.search.evaluations(), self.settings.epoch_evaluations);
+        let (spent, usual) = (self.state.evaluations(), self.settings.epoch_evaluations);
         // Early epochs are short, as many laws are found in them.
         let allowance = self.options.evaluation_budget().saturating_sub(spent).min(spent + 100_000);
         let grown = spent / self.settings.islands as u64 / SHORT_EPOCHS;
@@ -197,8 +216,7 @@ impl Fit {
 
     /// Notes a new pick, and how long to look for a simpler form of an exact one.
     fn take_stock(&mut self, has_changed: bool) {
-        let (seconds, evaluations, state) =
-            (self.seconds(), self.state.search.evaluations(), &mut self.state);
+        let (seconds, evaluations, state) = (self.seconds(), self.state.evaluations(), &mut self.state);
         let entry = &state.front.entries()[state.front.pick(self.data.table.rows())];
         if !has_changed || state.history.last().is_some_and(|last| last.pick.formula == entry.formula) {
             return;
@@ -241,7 +259,7 @@ impl Fit {
 
     /// Why the search is over, if it is.
     pub fn stop_reason(&self) -> Option<StopReason> {
-        let evaluations = self.state.search.evaluations();
+        let evaluations = self.state.evaluations();
         let spent = if evaluations >= self.options.evaluation_budget() {
             Some(StopReason::MaxEvaluations)
         } else {
@@ -254,7 +272,8 @@ impl Fit {
     }
 
     fn candidates(&self) -> u64 {
-        self.state.search.islands.iter().map(|island| island.children).sum()
+        let trees = self.state.trees.iter().flat_map(|run| &run.search.islands).map(|island| island.children);
+        self.state.search.islands.iter().map(|island| island.children).chain(trees).sum()
     }
 
     /// How many times the pick has changed.
@@ -264,7 +283,7 @@ impl Fit {
 
     /// Where the search stands.
     pub fn progress(&self) -> Progress {
-        let (seconds, evaluations) = (self.seconds(), self.state.search.evaluations());
+        let (seconds, evaluations) = (self.seconds(), self.state.evaluations());
         let by_time = self.options.max_time.map_or(0.0, |limit| seconds / limit);
         let fraction = by_time.max(evaluations as f64 / self.options.evaluation_budget() as f64).min(1.0);
         let (front, pick) = outcome::members(&self.state.front, &self.data, self.spread);
@@ -278,12 +297,13 @@ impl Fit {
         let is_interrupted = stop_reason == StopReason::Interrupted;
         let deadline =
             if is_interrupted { Some(Instant::now() + INTERRUPTED_FINISH) } else { self.deadline() };
-        let finished = outcome::on_all_rows(&self.state.front, &self.data, &self.threads, deadline);
+        let refitted = || outcome::on_all_rows(&self.state.front, &self.data, &self.threads, deadline);
+        let finished = self.preset_front().unwrap_or_else(refitted);
         let (front, pick) = outcome::members(&finished, &self.data, self.spread);
         Outcome {
             front,
             pick,
-            evaluations: self.state.search.evaluations(),
+            evaluations: self.state.evaluations(),
             candidates: self.candidates(),
             stop_reason,
             history: self.state.history.clone(),

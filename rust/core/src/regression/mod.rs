@@ -14,6 +14,6 @@ mod table;
 mod terms;
 
 pub use fit::{Fit, Sent, Snapshot, State};
-pub use options::{DEFAULT_EVALUATIONS, DEFAULT_OPERATORS, Options};
+pub use options::{DEFAULT_EVALUATIONS, DEFAULT_OPERATORS, Options, Preset};
 pub use outcome::{Member, Milestone, Outcome, Progress};
 pub use table::{MAX_COLUMNS, Table};

@@ -9,12 +9,22 @@ use crate::{Error, Result};
 
 /// The point evaluations of a search that is given no budget.
 pub const DEFAULT_EVALUATIONS: u64 = 600_000_000;
+/// The same under the preset, whose point evaluations cost more.
+const PRESET_EVALUATIONS: u64 = 100_000_000;
 /// The operators of a search that is given none.
 pub const DEFAULT_OPERATORS: [&str; 15] =
     ["+", "-", "*", "/", "pow", "square", "sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "asin", "acos"];
 const MAX_ISLANDS: usize = 4096;
 const MAX_THREADS: usize = 4096;
 const MAX_COMPLEXITY: u32 = 300;
+
+/// A published algorithm to run in place of the tuned one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Preset {
+    /// Coevolution of Fitness Predictors (2008).
+    SchmidtLipson,
+}
 
 /// The options of one search.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -38,6 +48,10 @@ pub struct Options {
     pub fitness: Fitness,
     /// Whether winners are scored again on more rows. Without it: yes, unless they were scored on all.
     pub layering: Option<bool>,
+    /// A published algorithm to run in place of the tuned one.
+    pub preset: Option<Preset>,
+    /// Changes, by name, to its [`PresetSettings`](super::preset::PresetSettings).
+    pub preset_settings: serde_json::Map<String, serde_json::Value>,
 }
 
 impl Default for Options {
@@ -52,6 +66,8 @@ impl Default for Options {
             max_complexity: 100,
             fitness: Fitness::Coevolved,
             layering: None,
+            preset: None,
+            preset_settings: Default::default(),
         }
     }
 }
@@ -103,7 +119,8 @@ impl Options {
 
     /// The budget of point evaluations, which a time limit alone removes.
     pub fn evaluation_budget(&self) -> u64 {
-        self.max_evaluations.unwrap_or(if self.max_time.is_some() { u64::MAX } else { DEFAULT_EVALUATIONS })
+        let usual = if self.preset.is_some() { PRESET_EVALUATIONS } else { DEFAULT_EVALUATIONS };
+        self.max_evaluations.unwrap_or(if self.max_time.is_some() { u64::MAX } else { usual })
     }
 
     /// Whether age layers are on.

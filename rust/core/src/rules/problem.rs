@@ -1,10 +1,12 @@
 //! Rule sets on a table, as something to evolve.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::variation::Variation;
 use super::{Actions, BitBatch, MAX_CONDITIONS, RuleSet, RuleTable, multiplexer};
-use crate::evolution::{Problem, Rng, Score};
+use crate::evolution::{Problem, Rng, Score, all_samples};
 use crate::{Error, Result};
 
 /// How large a rule set may grow.
@@ -28,8 +30,10 @@ impl Default for RuleLimits {
 /// Finds the rule set that is wrong on the fewest rows of a table.
 #[derive(Debug, Clone)]
 pub struct RuleProblem {
-    table: RuleTable,
+    table: Arc<RuleTable>,
     limits: RuleLimits,
+    /// A loss this low ends a search. It starts at zero.
+    pub target_loss: f64,
 }
 
 impl RuleProblem {
@@ -43,7 +47,7 @@ impl RuleProblem {
         } else if !(0.0..=1.0).contains(&condition_cost) {
             format!("condition_cost must be from 0 to 1, not {condition_cost}")
         } else {
-            return Ok(Self { table, limits });
+            return Ok(Self { table: Arc::new(table), limits, target_loss: 0.0 });
         };
         Err(Error::Option(fault))
     }
@@ -59,9 +63,14 @@ impl RuleProblem {
         &self.table
     }
 
-    /// Every row, in order.
-    pub fn all_rows(&self) -> BitBatch {
-        self.batch(&(0..self.table.row_count() as u32).collect::<Vec<_>>())
+    /// Drops the rules and conditions whose removal does not raise the loss on all rows. Returns that loss.
+    pub fn prune(&self, set: &mut RuleSet) -> f64 {
+        let rows = all_samples(self);
+        set.prune(|set| self.loss(set, &rows))
+    }
+
+    fn loss(&self, set: &RuleSet, rows: &BitBatch) -> f64 {
+        rows.error_count(set) as f64 / rows.row_count() as f64 + self.penalty(set)
     }
 
     fn variation(&self) -> Variation<'_> {
@@ -99,8 +108,7 @@ impl Problem for RuleProblem {
     }
 
     fn score(&self, set: &mut RuleSet, batch: &BitBatch, _: &mut ()) -> Score {
-        let rows = batch.row_count() as u64;
-        Score { loss: batch.error_count(set) as f64 / rows as f64 + self.penalty(set), evaluations: rows }
+        Score { loss: self.loss(set, batch), evaluations: batch.row_count() as u64 }
     }
 
     fn sample_losses(&self, set: &RuleSet, batch: &BitBatch, _: &mut (), losses: &mut [f64]) {
@@ -116,6 +124,6 @@ impl Problem for RuleProblem {
     }
 
     fn is_solved(&self, loss: f64) -> bool {
-        loss == 0.0
+        loss <= self.target_loss
     }
 }

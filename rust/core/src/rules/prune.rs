@@ -1,17 +1,15 @@
 //! Removes the rules and conditions that do not earn their place.
 
-use super::{BitBatch, RuleSet};
+use super::RuleSet;
 
 impl RuleSet {
-    /// Drops rules and conditions, cheapest first, while one saves less than `errors_per_condition` for each
-    /// condition in it. With zero, only those go whose removal makes the error count no worse.
-    pub fn prune(&mut self, rows: &BitBatch, errors_per_condition: f64) {
-        let cost = |set: &RuleSet| rows.error_count(set) as f64 + errors_per_condition * set.size() as f64;
+    /// Drops one rule or condition at a time, the least useful first, while `loss` does not rise. Returns it.
+    pub(super) fn prune(&mut self, loss: impl Fn(&RuleSet) -> f64) -> f64 {
+        let mut lowest = loss(self);
         loop {
-            let cheapest = self.smaller().map(|set| (cost(&set), set)).min_by(|a, b| a.0.total_cmp(&b.0));
-            match cheapest {
-                Some((pruned_cost, pruned)) if pruned_cost <= cost(self) => *self = pruned,
-                _ => return,
+            match self.smaller().map(|set| (loss(&set), set)).min_by(|a, b| a.0.total_cmp(&b.0)) {
+                Some(pruned) if pruned.0 <= lowest => (lowest, *self) = pruned,
+                _ => return lowest,
             }
         }
     }

@@ -1,7 +1,7 @@
 use rand::{RngExt, SeedableRng};
 
 use super::*;
-use crate::evolution::{Problem, Rng};
+use crate::evolution::{Problem, Rng, all_samples};
 
 /// The class that a rule set gives one row, worked out without any bit tricks.
 fn answer(set: &RuleSet, table: &RuleTable, columns: &[Vec<f64>], row: usize) -> u32 {
@@ -44,7 +44,7 @@ fn bit_parallel_errors_match_row_by_row_errors() {
 fn variation_keeps_to_the_limits_and_pruning_adds_no_errors() {
     let rng = &mut Rng::seed_from_u64(1);
     let (_, _, problem) = noisy_table(rng);
-    let rows = problem.all_rows();
+    let rows = all_samples(&problem);
     let (mut first, mut second) = (problem.random(rng), problem.random(rng));
     for _ in 0..2000 {
         problem.cross(&mut first, &mut second, rng);
@@ -52,7 +52,7 @@ fn variation_keeps_to_the_limits_and_pruning_adds_no_errors() {
         assert!(first.rules.len() <= 5);
         assert!(first.rules.iter().all(|rule| (1..=3).contains(&rule.conditions.len())));
         let mut pruned = first.clone();
-        pruned.prune(&rows, 0.0);
+        problem.prune(&mut pruned);
         assert!(rows.error_count(&pruned) <= rows.error_count(&first) && pruned.size() <= first.size());
     }
 }
@@ -65,9 +65,9 @@ fn eight_rules_solve_the_11_multiplexer() {
         action: 3 + address,
     };
     let mut set = RuleSet { rules: (0..8).map(rule).collect(), default: 0 };
-    assert_eq!((problem.sample_count(), problem.all_rows().error_count(&set)), (2048, 0));
+    assert_eq!((problem.sample_count(), all_samples(&problem).error_count(&set)), (2048, 0));
     set.rules[0].action += 1;
-    assert_eq!(problem.all_rows().error_count(&set), 128);
+    assert_eq!(all_samples(&problem).error_count(&set), 128);
 }
 
 #[test]
@@ -87,5 +87,5 @@ fn a_table_without_tests_has_only_default_actions() {
         (RuleProblem::new(table, RuleLimits::default()).unwrap(), &mut Rng::seed_from_u64(0));
     let mut set = problem.random(rng);
     problem.mutate(&mut set, rng);
-    assert_eq!((set.rules.len(), problem.all_rows().error_count(&set)), (0, 1));
+    assert_eq!((set.rules.len(), all_samples(&problem).error_count(&set)), (0, 1));
 }

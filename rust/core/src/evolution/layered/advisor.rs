@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::is_worse;
 use super::theory::Chances;
-use crate::evolution::{Problem, Rng};
+use crate::evolution::{Problem, Rng, all_samples};
 use crate::{Error, Result};
 
 /// The orders of samples in which each child's climb is replayed. Replays evaluate nothing.
@@ -50,7 +50,7 @@ pub fn advise<P: Problem>(problem: &P, children: usize, rng: &mut Rng) -> Result
     let ages = (2..).map(|power| 1 << power).take_while(|&age| age < samples).chain([samples.max(1)]);
     let mut tallies: Vec<Tally> =
         ages.map(|age| Tally { age, reached: [(); 2].map(|_| vec![0; samples.div_ceil(age)]) }).collect();
-    let all = problem.batch(&(0..samples as u32).collect::<Vec<_>>());
+    let all = all_samples(problem);
     let (mut losses, mut scratch) = (vec![0.0; samples], P::Scratch::default());
     let mut measure = |candidate: &P::Candidate, losses: &mut [f64]| {
         problem.sample_losses(candidate, &all, &mut scratch, losses);

@@ -15,7 +15,7 @@ pub use advisor::{Advice, AgeAdvice, advise};
 use minimal::Minimal;
 use practical::Practical;
 
-use super::{Problem, Rng};
+use super::{Problem, Rng, all_samples};
 use crate::{Error, Result};
 
 /// Which of the paper's two algorithms to run.
@@ -97,8 +97,6 @@ pub struct Champion<C> {
     pub candidate: C,
     /// Its exact loss.
     pub loss: f64,
-    /// Sample evaluations spent before it was born. The rest went on its climb through the layers.
-    pub born_at: u64,
 }
 
 /// A candidate and what is known of it.
@@ -109,7 +107,12 @@ struct Aged<C> {
     estimate: f64,
     samples_seen: usize,
     layer: usize,
-    born_at: u64,
+}
+
+impl<C> Aged<C> {
+    fn newborn(candidate: C) -> Self {
+        Self { candidate, estimate: 0.0, samples_seen: 0, layer: 0 }
+    }
 }
 
 /// What both forms share: the problem, the effort count and the best so far.
@@ -125,13 +128,8 @@ struct Ground<'a, P: Problem> {
 }
 
 impl<P: Problem> Ground<'_, P> {
-    fn newborn(&self, candidate: P::Candidate) -> Aged<P::Candidate> {
-        Aged { candidate, estimate: 0.0, samples_seen: 0, layer: 0, born_at: self.evaluations }
-    }
-
     fn stranger(&mut self) -> Aged<P::Candidate> {
-        let candidate = self.problem.random(&mut self.rng);
-        self.newborn(candidate)
+        Aged::newborn(self.problem.random(&mut self.rng))
     }
 
     /// A child of one or two of `count` parents, chosen evenly.
@@ -149,7 +147,7 @@ impl<P: Problem> Ground<'_, P> {
         if !crossed || rng.random_bool(self.settings.mutation) {
             self.problem.mutate(&mut child, rng);
         }
-        self.newborn(child)
+        Aged::newborn(child)
     }
 
     /// Scores a candidate on one more layer of `size` samples.
@@ -165,8 +163,7 @@ impl<P: Problem> Ground<'_, P> {
     /// Replaces an estimate by the loss on all samples.
     fn verify(&mut self, member: &mut Aged<P::Candidate>) {
         let problem = self.problem;
-        let every_sample = || problem.batch(&(0..problem.sample_count() as u32).collect::<Vec<_>>());
-        let batch = self.all_samples.get_or_insert_with(every_sample);
+        let batch = self.all_samples.get_or_insert_with(|| all_samples(problem));
         let score = problem.score(&mut member.candidate, batch, &mut self.scratch);
         self.evaluations += score.evaluations;
         (member.estimate, member.layer) = (score.loss, self.layers);
@@ -179,8 +176,8 @@ impl<P: Problem> Ground<'_, P> {
         self.champion.as_ref().is_some_and(|champion| is_worse(member.estimate, champion.loss))
     }
 
-    fn crown(&mut self, Aged { candidate, estimate, born_at, .. }: Aged<P::Candidate>) {
-        self.champion = Some(Champion { candidate, loss: estimate, born_at });
+    fn crown(&mut self, Aged { candidate, estimate, .. }: Aged<P::Candidate>) {
+        self.champion = Some(Champion { candidate, loss: estimate });
     }
 
     fn is_solved(&self) -> bool {

@@ -68,7 +68,7 @@ fn both_forms_and_their_baselines_solve_the_6_multiplexer_on_all_rows() {
             let settings = LayeredSettings { form, maturity_age, ..Default::default() };
             let mut search = LayeredSearch::new(&problem, settings, 1).unwrap();
             search.run(100_000_000);
-            assert_eq!(problem.all_rows().error_count(&search.champion().unwrap().candidate), 0);
+            assert_eq!(all_samples(&problem).error_count(&search.champion().unwrap().candidate), 0);
         }
     }
 }
@@ -82,7 +82,7 @@ fn a_search_cut_short_reports_an_exact_loss() {
         search.advance();
         search.conclude();
         let champion = search.champion().unwrap();
-        assert_eq!(champion.loss, problem.all_rows().error_count(&champion.candidate) as f64 / 2048.0);
+        assert_eq!(champion.loss, all_samples(&problem).error_count(&champion.candidate) as f64 / 2048.0);
     }
 }
 

@@ -6,7 +6,7 @@
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use crate::evolution::{Problem, Rng};
+use crate::evolution::{Problem, Rng, all_samples};
 use crate::{Error, Result};
 
 /// The chances of climbing each layer.
@@ -95,7 +95,7 @@ pub fn monte_carlo<P: Problem>(
     let layers = samples.div_ceil(maturity_age);
     let buckets = buckets.unwrap_or(layers) as f64;
     let bucket = |total: f64, count: usize| (buckets * (count as f64 - total) / count as f64).floor();
-    let all = problem.batch(&(0..samples as u32).collect::<Vec<_>>());
+    let all = all_samples(problem);
     let (mut losses, mut scratch) = (vec![0.0; samples], P::Scratch::default());
     let (mut over, mut under) = (vec![0; layers - 1], vec![0; layers - 1]);
     for _ in 0..candidates {

@@ -108,7 +108,7 @@ impl Fit {
     /// As [`Self::resume`], with the whole budget still to spend.
     pub fn extend(&mut self, snapshot: &Snapshot) -> Result<()> {
         self.resume(snapshot)?;
-        let budget = self.options.evaluation_budget().saturating_add(self.state.search.evaluations());
+        let budget = self.options.evaluation_budget().saturating_add(self.state.evaluations());
         self.options.max_evaluations = Some(budget);
         self.options.max_time = self.options.max_time.map(|limit| limit + snapshot.seconds);
         Ok(())
