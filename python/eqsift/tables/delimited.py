@@ -17,14 +17,14 @@ from eqsift.tables.layout import Row, filled
 from eqsift.tables.numbers import evident_mark, holds, plain_numbers
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_SAMPLE_BYTES = 1 << 16
+_SAMPLE = re.compile(rb"(?s:.{65536})(?:[^\n]*+\n){60}")
 
 
 def read_delimited(
     raw: bytes | mmap, separator: str | None, decimal: str | None, header: int | None
 ) -> Cells:
     """The cells of a CSV, TSV or space-aligned file."""
-    if (cut := raw.find(b"\n", _SAMPLE_BYTES) + 1) and len(raw) > 4 * cut:
+    if (sample_lines := _SAMPLE.match(raw, 0, len(raw) // 4)) and (cut := sample_lines.end()):
         with suppress(ValueError):
             sample = _decode(raw[:cut])
             dialect = find_dialect(sample, separator, decimal, header)

@@ -15,7 +15,9 @@ GAP = re.compile(r"[ \t]{2,}|\t")
 # A spreadsheet's heading may be wrapped inside its quotes.
 _LINE = re.compile(r'(?=[\s\S])(?:(?<![^,;\t\r\n])"[^"]{0,100}"(?![^,;\t\r\n])|[^\r\n])*+(?:\r\n?|\n)?')
 _LINES_OF_NUMBERS = 200
-"""This many lines with digits in them are enough to judge a file."""
+"""This many lines with digits in them are enough to judge a file, or fewer if they are long."""
+_SAMPLE_CHARACTERS = 50_000
+_LONGEST_LINE = 500_000
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,17 @@ class _Head:
     @classmethod
     def of(cls, text: str, header: int) -> "_Head":
         lines: list[str] = []
-        with_digits = 0
+        with_digits = size = 0
         for match in _LINE.finditer(text):
             lines.append(match[0])
             with_digits += len(lines) > header and bool(re.match(r"(?![#%])\D*\d", match[0]))
-            if with_digits == _LINES_OF_NUMBERS or len(lines) == header + SAMPLE_ROWS:
+            if len(match[0]) > _LONGEST_LINE:
+                raise ValueError(
+                    f"line {len(lines)} is longer than the limit of {_LONGEST_LINE:,} characters"
+                )
+            size += len(match[0]) * (len(lines) > header)
+            is_enough = with_digits == _LINES_OF_NUMBERS or (with_digits >= 8 and size > _SAMPLE_CHARACTERS)
+            if is_enough or len(lines) == header + SAMPLE_ROWS:
                 break
         last = [line for line in lines if line.strip()][-50:]
         rows_are_labelled = 2 * sum(bool(re.match(r"#\w+[,;\t ]+[-+.\d]", line)) for line in last) > len(last)
@@ -101,7 +109,7 @@ class _Head:
             comments |= {
                 i: split_line(self.lines[i], separator) for i in comments if self.lines[i][:1] == "%"
             }
-        return find_layout(rows, comments, header, split_on_commas=separator == ",")
+        return find_layout(rows, comments, header, separator)
 
 
 def _rejoin(line: str, words: Row, width: int) -> Row:

@@ -56,7 +56,7 @@ def number_block(rows: Sequence[Row]) -> tuple[list[int], list[int]]:
 
 
 def find_layout(
-    rows: Sequence[Row], comments: dict[int, Row], header: int | None, split_on_commas: bool = False
+    rows: Sequence[Row], comments: dict[int, Row], header: int | None, separator: str | None = None
 ) -> Layout:
     """Lay out `rows`, in which comments are empty. `header` is the user's line of names, 0 for none."""
     rows = [[] if all(not cell or _RULE.fullmatch(cell) for cell in row) else row for row in rows]
@@ -68,7 +68,7 @@ def find_layout(
     data, numeric = number_block(rows)
     if not data:
         raise ValueError("there are no rows of numbers" if any(rows) else "the file is empty")
-    return _Head(rows, data, numeric).layout(comments, header is None, split_on_commas)
+    return _Head(rows, data, numeric, separator).layout(comments, look_for_names=header is None)
 
 
 def _only_words(row: Row) -> bool:
@@ -97,7 +97,7 @@ def _layout(
         width = max(width, len(names))
         names = [" ".join(name.splitlines()) for name in names] + [""] * (width - len(names))
     if units:
-        notices.append(f"read line {at + 2} as units")
+        notices.append("read the line under the header as units")
     start += sum(1 for _ in takewhile(lambda row: not row, rows[start:]))
     return Layout(start, width, names, [_unbracket(cell) for cell in units or []], notices)
 
@@ -105,25 +105,27 @@ def _layout(
 class _Head:
     """The rows above the data, judged by the cells that stand over the number columns."""
 
-    def __init__(self, rows: Sequence[Row], data: list[int], numeric: list[int]) -> None:
-        self.rows, self.data, self.numeric = rows, data, numeric
+    def __init__(
+        self, rows: Sequence[Row], data: list[int], numeric: list[int], separator: str | None
+    ) -> None:
+        self.rows, self.data, self.numeric, self.separator = rows, data, numeric, separator
         self.width = len(rows[data[0]])
         self.filled = max(filled(rows[index]) for index in data)
         self.first = next((i for i in data if not any(map(is_word, self._over(rows[i])))), data[0])
 
-    def layout(self, comments: dict[int, Row], look_for_names: bool, split_on_commas: bool) -> Layout:
+    def layout(self, comments: dict[int, Row], look_for_names: bool) -> Layout:
         above = range(self.first - 1, -1, -1)
         at = next((i for i in above if self._is_heading(i)), None) if look_for_names else None
         if at is not None:
-            at, has_units = self._names_among_headings(at)
-            units = self.rows[at + 1] if has_units else None
-            return _layout(self.rows, at + 1 + has_units, self.width, at, self.rows[at], units)
+            names = self._names_among_headings(at)
+            units = self.rows[at] if names < at else None
+            return _layout(self.rows, at + 1, self.width, names, self.rows[names], units)
         start = self.first - sum(1 for _ in takewhile(lambda i: i in self.data, above))
         if look_for_names:
             if layout := self._commented_header(comments, start):
                 return layout
             # With commas, what looks like row numbers may be the whole parts of 0,5 and 1,5.
-            if not split_on_commas and (layout := self._header_without_index(start)):
+            if self.separator != "," and (layout := self._header_without_index(start)):
                 return layout
             self._refuse_unclear_header(start)
         return _layout(self.rows, start, self.width, 0, None, None)
@@ -151,16 +153,22 @@ class _Head:
         cells = [cell for cell in self._over(row) if is_word(cell)]
         return _only_words(row) and bool(cells) and 2 * sum(map(_is_unit, cells)) >= len(cells)
 
-    def _names_among_headings(self, last: int) -> tuple[int, bool]:
-        """The row of names, and whether units follow it."""
-        upper = self.rows[last - 1] if last else []
+    def _names_among_headings(self, last: int) -> int:
+        """The row of names: the `last` heading, or the one over it if that is a row of units."""
+        row, upper = self.rows[last], self.rows[last - 1] if last else []
+        are_units = self._are_units(row)
+        # Single letters, such as m and g, may as well be names.
+        are_surely_units = are_units and any(len(cell) > 1 and _is_unit(cell) for cell in self._over(row))
+        if not upper and last > 1 and are_surely_units and self._are_names(self.rows[last - 2]):
+            return last - 2
         if not self._are_names(upper):
-            return last, False
+            return last
+        may_be_title = self.separator == " " and re.fullmatch(r"[A-Z][a-z]+( [a-z]{2,})+", " ".join(upper))
         if not (last >= 2 and self._are_units(upper) and self._are_names(self.rows[last - 2])):
-            if self._are_units(self.rows[last]):
-                return last - 1, True
+            if are_surely_units or (are_units and not may_be_title):
+                return last - 1
             if len(set(self._over(upper))) < len(self.numeric):
-                return last, False  # names of groups of columns
+                return last  # under the names of groups of columns
         raise ValueError(f"line {last} and the lines next to it could each name the columns; {HEADER_HINT}")
 
     def _commented_header(self, comments: dict[int, Row], start: int) -> Layout | None:

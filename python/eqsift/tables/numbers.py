@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from eqsift.tables.cells import MISSING, NUMBER, Cells
+from eqsift.tables.layout import HEADER_HINT
 
 _MISSING = pa.array(sorted(MISSING))
 _OTHER = {".": ",", ",": "."}
@@ -104,6 +105,7 @@ class NumberReader:
         if (place := pc.index(valid, False).as_py()) >= 0:
             cell = column[place].as_py()
             why = f" with {mark!r} as the decimal mark" if _matches(pa.array([cell]), _OTHER[mark])[0] else ""
+            why += f"; if that line is the header, {HEADER_HINT}" if self.cells.names is None else ""
             raise ValueError(
                 f"line {self.cells.lines[place]}: {cell!r} in column {name!r} is not a number{why}"
             )
