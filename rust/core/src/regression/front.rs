@@ -31,6 +31,12 @@ impl Entry {
         if self.is_exact { 0.0 } else { (self.loss + LOSS_FLOOR) * self.risk.inflation }
     }
 
+    /// The share of the loss that one unit of complexity must save here, on a table of `rows` rows.
+    pub fn price(&self, rows: usize) -> f64 {
+        let evidence = self.risk.effective_rows * (rows as f64 / 32768.0).max(1.0);
+        (crate::knob!("nats", 3.0) / evidence).max(crate::knob!("least", 0.001))
+    }
+
     fn is_better_than(&self, other: &Self) -> bool {
         self.expected_loss() < other.expected_loss() * (1.0 - LEAST_GAIN)
     }
@@ -89,13 +95,11 @@ impl Front {
         if best.is_exact {
             return self.entries.len() - 1;
         }
-        let evidence = |entry: &Entry| entry.risk.effective_rows * (rows as f64 / 32768.0).max(1.0);
         let mut pick = 0;
         for (index, entry) in self.entries.iter().enumerate().skip(1) {
             let held = &self.entries[pick];
             let added = f64::from(entry.formula.complexity() - held.formula.complexity());
-            let price = (crate::knob!("nats", 2.0) / evidence(entry)).max(crate::knob!("least", 0.001));
-            if (held.expected_loss() / entry.expected_loss()).ln() > price * added {
+            if (held.expected_loss() / entry.expected_loss()).ln() > entry.price(rows) * added {
                 pick = index;
             }
         }

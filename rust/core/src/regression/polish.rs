@@ -12,6 +12,9 @@ const SHRINKAGE: f64 = 0.7;
 /// A relative error under this may be that of an exact law whose constants have not converged.
 const NEARLY_EXACT: f64 = 1e-5;
 
+/// The rise in χ² that rewriting may cause, as a simple number that arithmetic makes is no longer fitted.
+const SAME_FUNCTION: f64 = 10.0;
+
 /// Polishes trees for one table.
 pub struct Polisher<'a> {
     data: &'a Data,
@@ -88,7 +91,7 @@ impl<'a> Polisher<'a> {
                 break;
             }
             let shorter = self.fit(shorter, best.weighting);
-            if !self.is_no_worse(&shorter, &best, 1.0) {
+            if !self.is_no_worse(&shorter, &best, SAME_FUNCTION) {
                 break;
             }
             let before = tree::parameter_count(&shorter.nodes);
@@ -145,8 +148,8 @@ impl<'a> Polisher<'a> {
             return fitted;
         }
         let collected = self.fit(self.data.algebra(self.operators).collect(&fitted.nodes), fitted.weighting);
-        let has_no_more = tree::parameter_count(&collected.nodes) <= tree::parameter_count(&fitted.nodes);
-        if has_no_more && self.is_no_worse(&collected, &fitted, 1.0) { collected } else { fitted }
+        let is_shorter = tree::complexity(&collected.nodes) < tree::complexity(&fitted.nodes);
+        if is_shorter && self.is_no_worse(&collected, &fitted, SAME_FUNCTION) { collected } else { fitted }
     }
 
     /// Applies a snap, and moves the other parameters as their covariance with it predicts.

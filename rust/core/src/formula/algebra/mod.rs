@@ -170,7 +170,7 @@ impl Algebra<'_> {
 
     /// As [`Self::collect`], after multiplying out the outer brackets.
     pub fn expand(&self, nodes: &[Node]) -> Vec<Node> {
-        self.written_or(&rewrite::expanded(&self.read(nodes)), nodes)
+        self.written_or(&rewrite::expanded(&self.read(nodes), false), nodes)
     }
 
     /// The shortest form that factoring and regrouping reach.

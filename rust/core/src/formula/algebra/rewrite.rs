@@ -13,18 +13,21 @@ const NEAR: f64 = 0.03;
 
 type Offer<'a> = &'a mut dyn FnMut(Sum);
 
-/// Opens the first bracket of a term that stands to the power one.
-fn opened(term: &Term) -> Option<Sum> {
+/// Opens the first bracket of a term that stands to the power one, or two.
+fn opened(term: &Term, opens_squares: bool) -> Option<Sum> {
     term.factors.iter().enumerate().find_map(|(index, factor)| match factor {
         (Atom::Group(inner), 1.0) => Some(inner.times(&term.without(index))),
+        (Atom::Group(inner), 2.0) if opens_squares => {
+            Some(inner.times_sum(inner).times(&term.without(index)))
+        }
         _ => None,
     })
 }
 
-pub(super) fn expanded(sum: &Sum) -> Sum {
+pub(super) fn expanded(sum: &Sum, opens_squares: bool) -> Sum {
     let mut sum = sum.clone();
     while let Some((index, terms)) =
-        sum.0.iter().enumerate().find_map(|(index, term)| Some((index, opened(term)?)))
+        sum.0.iter().enumerate().find_map(|(index, term)| Some((index, opened(term, opens_squares)?)))
     {
         if sum.0.len() + terms.0.len() > MOST_TERMS {
             break;
@@ -35,6 +38,10 @@ pub(super) fn expanded(sum: &Sum) -> Sum {
 }
 
 impl Sum {
+    fn times_sum(&self, other: &Self) -> Self {
+        Self::new(other.0.iter().flat_map(|part| self.times(part).0))
+    }
+
     fn replacing(&self, removed: &[usize], added: Self) -> Self {
         let kept = self.0.iter().enumerate().filter(|(index, _)| !removed.contains(index));
         Self::new(kept.map(|(_, term)| term.clone()).chain(added.0))
@@ -43,7 +50,7 @@ impl Sum {
 
 impl Algebra<'_> {
     pub(super) fn shortest(&self, sum: Sum) -> Sum {
-        let open = expanded(&sum);
+        let open = expanded(&sum, false);
         let other = (open != sum).then(|| self.descend(open));
         let direct = self.descend(sum);
         other.filter(|other| other.0 < direct.0).unwrap_or(direct).1
@@ -87,8 +94,11 @@ impl Algebra<'_> {
     fn neighbours(&self, sum: &Sum, offer: Offer) {
         self.common_factors(sum, offer);
         self.pairs(sum, offer);
+        if sum.0.len() > 1 {
+            offer(expanded(sum, true));
+        }
         for (index, term) in sum.0.iter().enumerate() {
-            if let Some(terms) = opened(term) {
+            if let Some(terms) = opened(term, false) {
                 offer(sum.replacing(&[index], terms));
             }
             let mut offer_term = |term: Term| offer(sum.replacing(&[index], Sum(vec![term])));
@@ -190,7 +200,7 @@ impl Algebra<'_> {
         }
         for (index, other) in rest.factors.iter().enumerate().skip(factor) {
             if let (Atom::Group(other), true) = (&other.0, other.1 == *power) {
-                let product = Sum::new(other.0.iter().flat_map(|part| inner.times(part).0));
+                let product = inner.times_sum(other);
                 offer(rest.without(index).times(&self.raise_term(product.grouped(), *power)));
             }
         }

@@ -57,6 +57,8 @@ pub struct Vocabulary {
     set: OpSet,
     operators: Vec<Op>,
     functions: Vec<Op>,
+    /// The functions whose shape depends on the scale of the argument.
+    scaled: Vec<Op>,
     edits: Vec<Edit>,
     /// The inputs that vary.
     pub inputs: Vec<u32>,
@@ -71,6 +73,12 @@ impl Vocabulary {
         let functions: Vec<Op> = operators.iter().copied().filter(|op| op.arity() == 1).collect();
         let (adds, multiplies) = (set.has(Op::Add) || set.has(Op::Sub), set.has(Op::Mul));
         let calls = !functions.is_empty();
+        let scaled = deck(set.iter().filter(|op| op.arity() == 1).map(|op| match op {
+            Op::Square | Op::Sqrt | Op::Log | Op::Abs => (op, 0),
+            Op::Exp => (op, 10),
+            Op::Sin | Op::Cos | Op::Tanh => (op, 4),
+            _ => (op, 1),
+        }));
         let tuned = crate::knob!("tuned", 2.0);
         let t = |share: f64| (share * tuned).round() as usize;
         let edits = [
@@ -85,14 +93,14 @@ impl Vocabulary {
             (Edit::Scale, t(3.0), multiplies),
             (Edit::AddScaled, t(10.0), adds && multiplies),
             (Edit::MultiplyShifted, t(5.0), adds && multiplies),
-            (Edit::CallScaled, t(7.0), calls && multiplies),
-            (Edit::MultiplyCall, t(4.0), calls && multiplies),
+            (Edit::CallScaled, t(10.0), !scaled.is_empty() && multiplies),
+            (Edit::MultiplyCall, t(4.0), !scaled.is_empty() && multiplies),
             (Edit::Raise, t(5.0), set.has(Op::Pow)),
             (Edit::Bump, t(2.0), adds && multiplies),
             (Edit::Toggle, 4, true),
         ];
         let edits = deck(edits.into_iter().filter(|edit| edit.2).map(|(edit, share, _)| (edit, share)));
-        Self { set, operators, functions, edits, inputs }
+        Self { set, operators, functions, scaled, edits, inputs }
     }
 }
 
@@ -160,6 +168,7 @@ impl Editor<'_> {
         }
         out.push(self.input(rng));
         match kind {
+            54..58 => (0..2).for_each(|_| out.extend([self.input(rng), self.either(Op::Mul, Op::Div, rng)])),
             14..28 => out.extend([self.input(rng), self.either(Op::Mul, Op::Div, rng)]),
             28..34 => out.extend([self.input(rng), self.either(Op::Sub, Op::Add, rng)]),
             34..42 => out.push(Op::Square.into()),
@@ -212,8 +221,7 @@ impl Editor<'_> {
 
     /// Turns the tree that starts at `start` into `f(c*tree)`.
     fn call_scaled(&self, out: &mut Vec<Node>, start: usize, rng: &mut Rng) {
-        let is_scale_free = |node: &Node| matches!(node.op, Op::Square | Op::Sqrt | Op::Log | Op::Abs);
-        let function = self.function(rng).filter(|node| !is_scale_free(node)).unwrap_or(Op::Exp.into());
+        let function = Node::from(self.vocabulary.scaled.choose(rng).copied().unwrap_or(Op::Exp));
         let is_wave = matches!(function.op, Op::Sin | Op::Cos);
         let octaves = if is_wave { -1.0..6.0 } else { -2.0..3.5 };
         out.extend([Self::parameter(1.0 / self.sample(&out[start..], rng), octaves, rng), Op::Mul.into()]);
@@ -221,6 +229,11 @@ impl Editor<'_> {
             out.extend([Node::parameter(rng.random_range(-2.0..2.0)), Op::Add.into()]);
         }
         out.push(function);
+        match rng.random_range(0..8) {
+            0 => out.extend([Node::constant(1.0), self.either(Op::Add, Op::Sub, rng)]),
+            1 => self.shift(out, start, rng),
+            _ => {}
+        }
     }
 
     /// Turns a tree into a peak around its value on one row, often one where the best formula fails.

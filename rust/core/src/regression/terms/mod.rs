@@ -99,6 +99,7 @@ pub struct Terms<'a> {
     data: &'a Data,
     space: &'a Space,
     front: &'a Front,
+    pick: usize,
     slope: f64,
     worst_rows: Vec<u32>,
     /// The small subtrees of the front's formulas.
@@ -114,7 +115,8 @@ impl<'a> Terms<'a> {
     /// The problem as it stands with this front.
     pub fn new(data: &'a Data, space: &'a Space, front: &'a Front) -> Self {
         let (rows, mut worst_rows) = (data.quick(), Vec::new());
-        if let Some(pick) = front.entries().get(front.pick(data.table.rows())) {
+        let pick = front.pick(data.table.rows());
+        if let Some(pick) = front.entries().get(pick) {
             let mut fitter = Fitter::default();
             let errors = fitter.linearise(pick.formula.nodes(), 0, rows, Weighting::Given);
             worst_rows.extend(0..rows.count() as u32);
@@ -129,7 +131,7 @@ impl<'a> Terms<'a> {
         let is_part =
             |nodes: &&[Node]| (3..=PART_NODES).contains(&nodes.len()) && tree::parameter_count(nodes) <= 1;
         let parts = subtrees.filter(is_part).collect();
-        Self { data, space, front, slope: front.slope(data.table.rows()), worst_rows, parts }
+        Self { data, space, front, pick, slope: front.slope(data.table.rows()), worst_rows, parts }
     }
 
     /// The formula of a model, with the weights of a fit to the quick rows.
@@ -141,22 +143,37 @@ impl<'a> Terms<'a> {
         score.is_finite().then(|| convert::to_tree(&model, &quick.rows, &algebra, fitter))
     }
 
-    fn random_style(&self, rng: &mut Rng) -> Style {
-        let rows = self.data.searched_rows.len() as f64;
-        let slope = if self.front.entries().len() > 1 { self.slope } else { 0.3 };
-        let share = rng.random_range(knob!("klow", -3.0)..knob!("khigh", 0.5)).exp2();
-        let is_clean = self.front.entries().last().is_some_and(|best| best.loss < knob!("clean", 3e-5));
-        let relative = if is_clean { knob!("rel", 0.6) } else { knob!("rel0", 0.25) };
-        let most = if rng.random_bool(knob!("big", 0.1)) {
-            f64::INFINITY
+    /// A style for a model that will look for something new, or for one that will build on the pick.
+    fn random_style(&self, refines: bool, rng: &mut Rng) -> Style {
+        let entries = self.front.entries();
+        let is_clean = entries.last().is_some_and(|best| best.loss < knob!("clean", 3e-5));
+        let relative = if is_clean {
+            knob!("rel", 0.6)
+        } else if refines {
+            0.0
         } else {
-            rng.random_range(knob!("caplo", 3.8)..knob!("caphi", 5.5)).exp2()
+            knob!("rel0", 0.25)
+        };
+        let mut octaves = |low: f64, high: f64| rng.random_range(low..high).exp2();
+        let (parsimony, max_cost) = if refines {
+            let pick = &entries[self.pick];
+            let price = pick.price(self.data.table.rows());
+            (
+                price * octaves(knob!("plow", -1.0), knob!("phigh", 2.0)),
+                f64::from(pick.formula.complexity()) + octaves(2.0, 5.0),
+            )
+        } else {
+            let slope = if entries.len() > 1 { self.slope.min(knob!("maxslope", 0.6)) } else { 0.3 };
+            (
+                slope * octaves(knob!("klow", -3.0), knob!("khigh", 0.5)),
+                octaves(knob!("caplo", 3.8), knob!("caphi", 5.5)),
+            )
         };
         Style {
-            max_cost: self.space.max_cost.min(most as u32),
             link: self.space.links.choose(rng).copied().unwrap_or(Link::Identity),
             weighting: if rng.random_bool(relative) { Weighting::Relative } else { Weighting::Given },
-            parsimony: (slope.min(knob!("maxslope", 0.6)) * share).max(knob!("minpar", 1.0) / rows),
+            parsimony: parsimony.max(knob!("minpar", 1.0) / self.data.searched_rows.len() as f64),
+            max_cost: self.space.max_cost.min(max_cost as u32),
         }
     }
 
@@ -251,11 +268,20 @@ impl Problem for Terms<'_> {
 
     /// Starts from nothing, or from a formula of the front seen through any link.
     fn random(&self, rng: &mut Rng) -> Model {
-        let style = self.random_style(rng);
+        // Where complexity buys little, the error is mostly noise and small gains are all that there is to find.
+        let refines = rng.random_bool(
+            (knob!("refine", 0.02) / self.slope).clamp(knob!("reflo", 0.02), knob!("refhi", 0.5)),
+        );
+        let style = self.random_style(refines, rng);
         let algebra = self.data.algebra(self.space.operators);
         let entries = self.front.entries();
         let within = entries.partition_point(|entry| entry.formula.complexity() <= style.max_cost);
-        let entry = entries[..within].choose(rng).filter(|_| rng.random_bool(knob!("seeded", 0.5)));
+        let entry = match refines {
+            true => entries[self.pick.saturating_sub(2).min(within)..within]
+                .choose(rng)
+                .filter(|_| rng.random_bool(knob!("rseed", 0.8))),
+            false => entries[..within].choose(rng).filter(|_| rng.random_bool(knob!("seeded", 0.5))),
+        };
         let seed =
             entry.and_then(|entry| convert::from_tree(entry.formula.nodes(), style, rng.random(), &algebra));
         let mut model = seed.unwrap_or_else(|| Model::new(style));
