@@ -1,0 +1,46 @@
+//! The forms that the simplifier reaches.
+
+use eqsift_core::formula::{Algebra, Formula, OpSet};
+
+/// `a`, `b` and `c` are positive, and `x` and `y` have either sign.
+fn simplified(text: &str, operators: OpSet) -> String {
+    let names = ["a", "b", "c", "x", "y"].map(String::from);
+    let nodes = Algebra { lowest: &[0.5; 3], operators }.simplify(Formula::parse(text, &names).unwrap().nodes());
+    Formula::try_from(nodes).unwrap().text(&names)
+}
+
+#[test]
+fn known_forms_get_shorter() {
+    for (text, expected) in [
+        ("x*y/x + 0*a", "y"),
+        ("(((exp(x))**2)**2)**2", "exp(8*x)"),
+        ("exp(2*log(a) + x)", "a**2*exp(x)"),
+        ("a*x + a*y", "a*(x + y)"),
+        ("7.31*a + 7.31*b", "7.31*(a + b)"),
+        ("a**2*b**2/c**2", "(a*b/c)**2"),
+        ("x**2 - 2*x*y + y**2", "(x - y)**2"),
+        ("(a - b)*(a + b)", "a**2 - b**2"),
+        ("(x - y)**2 + (x + y)**2", "2*(x**2 + y**2)"),
+        ("log(a) - log(b)", "log(a/b)"),
+        ("sin(x + pi/2)", "cos(x)"),
+        ("sin(-x)*cos(-y)", "-sin(x)*cos(y)"),
+        ("a*(1/(4*pi))/b", "a/(4*pi*b)"),
+        ("sqrt(a**2*b)", "a*sqrt(b)"),
+    ] {
+        assert_eq!(simplified(text, OpSet::ALL), expected, "from {text}");
+    }
+}
+
+#[test]
+fn a_root_keeps_the_sign_that_it_may_need() {
+    for text in ["sqrt(x**2)", "sqrt(x*y)", "log(x**2)"] {
+        assert_eq!(simplified(text, OpSet::ALL), text);
+    }
+}
+
+#[test]
+fn powers_are_written_with_the_operators_allowed() {
+    let arithmetic = OpSet::named(&["+", "-", "*", "/"]).unwrap();
+    assert_eq!(simplified("x**3/y**2", arithmetic), "x*x*x/(y*y)");
+    assert_eq!(simplified("a**1.5", OpSet::named(&["*", "sqrt"]).unwrap()), "a*sqrt(a)");
+}
