@@ -7,7 +7,7 @@ export VIRTUAL_ENV := $(CURDIR)/.venv
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 BIN := $(VIRTUAL_ENV)/bin
 
-.PHONY: demo develop test test-full lint lock
+.PHONY: demo develop test test-full lint wheel lock
 
 demo: develop
 	$(BIN)/python examples/orbits.py
@@ -30,6 +30,10 @@ lint: .venv/installed
 	$(BIN)/ruff format --check --quiet
 	$(BIN)/ruff check --quiet
 	$(BIN)/mypy
+
+# Needs qemu-user on x86-64 Linux.
+wheel: .venv/installed
+	.ci/wheel
 
 # Run after changing a dependency in pyproject.toml.
 lock: | .venv/bin/uv

@@ -177,5 +177,5 @@ def test_a_bad_option_is_refused_by_name(option, value, message):
 @pytest.mark.parametrize("order", "CF")
 def test_predict_refuses_nan_by_column_and_row(order):
     large = np.asarray(changed(np.ones((150_000, 3)), (140_000, 2), np.nan), order=order)
-    with pytest.raises(ValueError, match="'x2' has NaN in row 140000"):
+    with pytest.raises(ValueError, match="'x2' contains NaN in row 140000"):
         quick(n_jobs=2).fit(X, y).predict(large)

@@ -1,5 +1,6 @@
 """A formula over named columns."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -75,16 +76,27 @@ class Formula:
 
     def _evaluate(self, table: Columns, n_jobs: int | None, *, finite: bool) -> Floats:
         threads = thread_count(n_jobs)
+        if table.names is None and table.width != len(self.names):
+            raise ValueError(f"X has {table.width} columns, but the formula is over {len(self.names)}")
+        if table.row_major is not None:
+            values, fault = self._tree.evaluate_rows(table.row_major, threads, finite)
+        else:
+            values, fault = self._tree.evaluate_columns(
+                self._columns(table, finite), table.rows, threads, finite
+            )
+        if fault:
+            row, column, value = fault
+            kind = "NaN" if math.isnan(value) else "infinity"
+            raise ValueError(f"column {self.names[column]!r} contains {kind} in row {row}")
+        return values
+
+    def _columns(self, table: Columns, finite: bool) -> list[Floats | None]:
         if table.names is None:
-            if table.width != len(self.names):
-                raise ValueError(f"X has {table.width} columns, but the formula is over {len(self.names)}")
-            if table.row_major is not None:
-                return self._tree.evaluate_rows(table.row_major, threads, self.names if finite else None)
+            # scikit-learn expects NaN to be refused anywhere in an array, read or not.
             places = {index: index for index in (range(table.width) if finite else self._tree.inputs())}
         else:
             places = {index: self._place(index, table.names) for index in self._tree.inputs()}
-        columns = [table.column(places[i]) if i in places else None for i in range(len(self.names))]
-        return self._tree.evaluate_columns(columns, table.rows, threads, self.names if finite else None)
+        return [table.column(places[i]) if i in places else None for i in range(len(self.names))]
 
     def _place(self, index: int, offered: list[str]) -> int:
         name = self.names[index]

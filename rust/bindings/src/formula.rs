@@ -1,6 +1,6 @@
 //! `Formula`: a tree over numbered inputs, which Python pairs with names.
 
-use eqsift_core::formula::{self, Layout, Op};
+use eqsift_core::formula::{self, Layout, NotFinite, Op};
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
@@ -9,7 +9,8 @@ use crate::error::refusal;
 /// Below this many rows, taking the GIL back could cost more than the evaluation.
 const ROWS_WORTH_DETACHING: usize = 10_000;
 
-type Values<'py> = PyResult<Bound<'py, PyArray1<f64>>>;
+/// The values, and the row, column and value at which a check failed.
+type Values<'py> = PyResult<(Bound<'py, PyArray1<f64>>, Option<(usize, usize, f64)>)>;
 
 #[pyclass(frozen, module = "eqsift._core")]
 pub struct Formula(pub formula::Formula);
@@ -56,7 +57,7 @@ impl Formula {
         &self,
         table: PyReadonlyArray2<'py, f64>,
         threads: usize,
-        checked: Option<Vec<String>>,
+        checked: bool,
     ) -> Values<'py> {
         let layout = Layout::Rows(table.as_slice()?, table.shape()[1]);
         self.evaluate(table.py(), layout, table.shape()[0], threads, checked)
@@ -68,7 +69,7 @@ impl Formula {
         columns: Vec<Option<PyReadonlyArray1<'py, f64>>>,
         rows: usize,
         threads: usize,
-        checked: Option<Vec<String>>,
+        checked: bool,
     ) -> Values<'py> {
         let slices =
             columns.iter().map(|column| column.as_ref().map_or(Ok(&[][..]), |array| array.as_slice()));
@@ -83,14 +84,14 @@ impl Formula {
         table: Layout,
         rows: usize,
         threads: usize,
-        checked: Option<Vec<String>>,
+        checked: bool,
     ) -> Values<'py> {
         let values = PyArray1::zeros(py, rows, false);
         let mut writer = values.readwrite();
         let out = writer.as_slice_mut()?;
-        let mut run = || self.0.evaluate_table(table, checked.as_deref(), threads, out);
-        if rows < ROWS_WORTH_DETACHING { run() } else { py.detach(run) }.map_err(refusal)?;
-        Ok(values)
+        let mut run = || self.0.evaluate_table(table, checked, threads, out);
+        let done = if rows < ROWS_WORTH_DETACHING { run() } else { py.detach(run) };
+        Ok((values, done.err().map(|NotFinite { row, column, value }| (row, column, value))))
     }
 }
 

@@ -1,7 +1,6 @@
 //! A formula's values on a caller's whole table, read in place and on several threads.
 
 use super::Formula;
-use crate::{Error, Result};
 
 /// Values checked and then evaluated together, few enough to stay in the cache between the two.
 const CHUNK_VALUES: usize = 1 << 15;
@@ -17,15 +16,26 @@ pub enum Layout<'a> {
     Columns(&'a [&'a [f64]]),
 }
 
+/// A NaN or an infinity in a table.
+#[derive(Debug, Clone, Copy)]
+pub struct NotFinite {
+    /// Its row.
+    pub row: usize,
+    /// Its column.
+    pub column: usize,
+    /// The value.
+    pub value: f64,
+}
+
 impl Formula {
-    /// Writes its value for each row. Given the names of the columns, it refuses NaN and infinity in them.
+    /// Writes its value for each row. If `checked`, it refuses NaN and infinity in the table.
     pub fn evaluate_table(
         &self,
         table: Layout,
-        checked: Option<&[String]>,
+        checked: bool,
         threads: usize,
         out: &mut [f64],
-    ) -> Result<()> {
+    ) -> Result<(), NotFinite> {
         let share = out.len().div_ceil(threads.max(1)).max(ROWS_PER_THREAD);
         let (own, others) = out.split_at_mut(share.min(out.len()));
         std::thread::scope(|scope| {
@@ -40,10 +50,10 @@ impl Formula {
     fn evaluate_from(
         &self,
         table: Layout,
-        checked: Option<&[String]>,
+        checked: bool,
         mut start: usize,
         out: &mut [f64],
-    ) -> Result<()> {
+    ) -> Result<(), NotFinite> {
         let width = match table {
             Layout::Rows(_, width) => width,
             Layout::Columns(columns) => columns.iter().filter(|column| !column.is_empty()).count(),
@@ -53,18 +63,20 @@ impl Formula {
             match table {
                 Layout::Rows(values, width) => {
                     let values = &values[rows.start * width..rows.end * width];
-                    if let Some((names, at)) =
-                        checked.and_then(|names| Some((names, first_not_finite(values)?)))
-                    {
-                        return Err(not_finite(values[at], &names[at % width], start + at / width));
+                    if checked && let Some(at) = first_not_finite(values) {
+                        return Err(NotFinite {
+                            row: start + at / width,
+                            column: at % width,
+                            value: values[at],
+                        });
                     }
                     self.evaluate_rows(values, width, out);
                 }
                 Layout::Columns(columns) => {
-                    for (name, column) in checked.unwrap_or_default().iter().zip(columns) {
-                        let values = column.get(rows.clone()).unwrap_or_default();
+                    for (column, values) in columns.iter().enumerate().filter(|_| checked) {
+                        let values = values.get(rows.clone()).unwrap_or_default();
                         if let Some(at) = first_not_finite(values) {
-                            return Err(not_finite(values[at], name, start + at));
+                            return Err(NotFinite { row: start + at, column, value: values[at] });
                         }
                     }
                     self.evaluate_with(out, |input, first, block| {
@@ -82,9 +94,4 @@ fn first_not_finite(values: &[f64]) -> Option<usize> {
     // A fold that never ends early is vectorised, and nearly every table passes it.
     let all_finite = values.iter().fold(true, |all, value| all & value.is_finite());
     if all_finite { None } else { values.iter().position(|value| !value.is_finite()) }
-}
-
-fn not_finite(value: f64, column: &str, row: usize) -> Error {
-    let kind = if value.is_nan() { "NaN" } else { "infinity" };
-    Error::Data(format!("column '{column}' has {kind} in row {row}"))
 }

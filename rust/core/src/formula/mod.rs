@@ -14,7 +14,7 @@ pub mod variation;
 use serde::{Deserialize, Serialize};
 
 pub use algebra::Algebra;
-pub use bulk::Layout;
+pub use bulk::{Layout, NotFinite};
 pub use columns::Columns;
 pub use evaluate::Evaluator;
 pub use operators::{OPERATORS, Op, OpSet, Operator, UnitRule};

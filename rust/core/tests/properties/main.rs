@@ -1,5 +1,6 @@
 //! Properties that hold for every input, tried on seeded random ones.
 
+mod algebra;
 mod text;
 mod trees;
 mod variation;

@@ -17,7 +17,7 @@ const MAGIC: &[u8] = b"eqsift checkpoint\n";
 /// Raise it with any change to what [`State`] holds, once this one has been released.
 const VERSION: u32 = 1;
 /// The largest checkpoint that is read.
-const MAX_CHECKPOINT_BYTES: u64 = 1 << 30;
+const MAX_CHECKPOINT_BYTES: u64 = 1 << 28;
 /// The options that may differ when a search goes on, as they only say for how long and on what.
 const FREE_OPTIONS: [&str; 3] = ["max_time", "max_evaluations", "threads"];
 
