@@ -13,7 +13,17 @@ FORMULAS = (HERE / "formulas.txt").read_text().splitlines()
 
 
 def ours(rows):
-    bench = ["cargo", "bench", "-q", "-p", "eqsift-core", "--bench", "engine", "--", f"^evaluator/f32/{rows}$"]
+    bench = [
+        "cargo",
+        "bench",
+        "-q",
+        "-p",
+        "eqsift-core",
+        "--bench",
+        "engine",
+        "--",
+        f"^evaluator/f32/{rows}$",
+    ]
     subprocess.run(bench, cwd=HERE, check=True, stdout=subprocess.DEVNULL)
     estimates = HERE.parent / f"target/criterion/evaluator/f32/{rows}/new/estimates.json"
     return json.loads(estimates.read_text())["median"]["point_estimate"] * 1e-9
@@ -37,4 +47,6 @@ if __name__ == "__main__":
     for rows in (1_000, 100_000):
         mine, theirs = ours(rows), operon(rows)
         rate = 15 * len(FORMULAS) * rows / 1e9
-        print(f"{rows:>7} rows: eqsift {rate / mine:.1f}, Operon {rate / theirs:.1f} G node-rows/s: {theirs / mine:.1f} times")
+        print(
+            f"{rows:>7} rows: eqsift {rate / mine:.1f}, Operon {rate / theirs:.1f} G node-rows/s: {theirs / mine:.1f} times"
+        )

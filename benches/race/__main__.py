@@ -16,7 +16,9 @@ from joblib import Parallel, delayed, parallel_config
 
 def arguments():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path, help="the folder of public data; only the suite 'own' needs none")
+    parser.add_argument(
+        "--data", type=Path, help="the folder of public data; only the suite 'own' needs none"
+    )
     parser.add_argument("--suites", nargs="+", choices=suites.SUITES, default=["own"])
     parser.add_argument("--entrants", nargs="+", choices=ENTRANTS, default=["eqsift"])
     parser.add_argument("--seconds", nargs="+", type=float, default=[1.0], help="limits for each problem")

@@ -105,4 +105,11 @@ def run(suite, problem, entrant, seconds, seed):
     """One entrant on one problem."""
     heat = (problem, entrant, seconds, seed)
     result = run_table(*heat) if "file" in problem else run_law(SUITES[suite], *heat)
-    return {"suite": suite, "name": problem["name"], "entrant": entrant, "seconds": seconds, "seed": seed, **result}
+    return {
+        "suite": suite,
+        "name": problem["name"],
+        "entrant": entrant,
+        "seconds": seconds,
+        "seed": seed,
+        **result,
+    }

@@ -40,7 +40,10 @@ def plot(results, path):
         limits = sorted(grouped(runs, "seconds").items())
         shares = [100 * mean(run["picked"] for run in at_limit) for _, at_limit in limits]
         axes.plot([limit for (limit,), _ in limits], shares, "o-", label=LABELS.get(entrant, entrant))
-    count, suites = len(grouped(laws, "suite", "name")), ", ".join(dict.fromkeys(law["suite"] for law in laws))
+    count, suites = (
+        len(grouped(laws, "suite", "name")),
+        ", ".join(dict.fromkeys(law["suite"] for law in laws)),
+    )
     axes.set(xscale="log", ylim=(0, 102), title=f"{count} laws ({suites}), one thread")
     axes.set(xlabel="time limit for each law (s)", ylabel="laws recovered (%)")
     axes.xaxis.set_major_formatter("{x:g}")

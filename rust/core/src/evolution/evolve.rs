@@ -42,7 +42,7 @@ impl Strategy {
                 overridden(&LayeredSettings { form, ..Default::default() }, changes).map(Self::Layered)
             }
             (Layering::Racing(races), fitness) => {
-                let layers = LayerSettings { tie_samples: Some(256), ..Default::default() };
+                let layers = LayerSettings { certainty: 4.0, tie_samples: Some(256), ..Default::default() };
                 let settings = Settings {
                     fitness: fitness.unwrap_or_default(),
                     subset_size: 16,
@@ -52,10 +52,10 @@ impl Strategy {
                         ..Default::default()
                     },
                     layers: races.then_some(layers),
-                    population: 8,
+                    population: 4,
                     crossover: 0.2,
                     mutation: 1.0,
-                    brood: 8,
+                    brood: 16,
                     epoch_evaluations: 5000,
                     ..Default::default()
                 };

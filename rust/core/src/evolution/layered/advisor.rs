@@ -11,8 +11,9 @@ use super::theory::Chances;
 use crate::evolution::{Problem, Rng, all_samples};
 use crate::{Error, Result};
 
-/// The orders of samples in which each child's climb is replayed. Replays evaluate nothing.
-const REPLAYS: usize = 8;
+/// Each child's climb is replayed on new orders of the samples until about this many are shuffled.
+/// Replays evaluate nothing.
+const REPLAYED_SAMPLES: usize = 16_384;
 
 /// What one maturity age would cost.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -66,7 +67,7 @@ pub fn advise<P: Problem>(problem: &P, children: usize, rng: &mut Rng) -> Result
         let loss = measure(&child, &mut losses);
         let is_good = is_worse(level, loss);
         improvements += usize::from(is_good);
-        for _ in 0..REPLAYS {
+        for _ in 0..(REPLAYED_SAMPLES / samples.max(1)).clamp(1, 8) {
             losses.shuffle(rng);
             tallies.iter_mut().for_each(|tally| tally.replay(&losses, level, is_good));
         }
