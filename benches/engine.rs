@@ -16,7 +16,8 @@ fn names() -> Vec<String> {
 
 /// The formulas of 15 nodes that `evaluator.py` gives to Operon too.
 fn formulas() -> Vec<Formula> {
-    let formulas: Vec<_> = include_str!("formulas.txt").lines().map(|text| Formula::parse(text, &names()).unwrap()).collect();
+    let formulas: Vec<_> =
+        include_str!("formulas.txt").lines().map(|text| Formula::parse(text, &names()).unwrap()).collect();
     assert!(formulas.iter().all(|formula| formula.nodes().len() == 15));
     formulas
 }
@@ -35,9 +36,14 @@ fn evaluator(criterion: &mut Criterion) {
         macro_rules! time {
             ($float:ty) => {
                 let columns = Columns::<$float>::gather(&inputs, &all);
-                let (mut evaluator, mut out) = (Evaluator::<$float>::default(), Buffer::zeros(columns.stride()));
+                let (mut evaluator, mut out) =
+                    (Evaluator::<$float>::default(), Buffer::zeros(columns.stride()));
                 group.bench_function(BenchmarkId::new(stringify!($float), rows), |bencher| {
-                    bencher.iter(|| formulas.iter().for_each(|f| evaluator.values(f.nodes(), &columns, black_box(&mut out))));
+                    bencher.iter(|| {
+                        formulas
+                            .iter()
+                            .for_each(|f| evaluator.values(f.nodes(), &columns, black_box(&mut out)))
+                    });
                 });
             };
         }
@@ -76,7 +82,8 @@ fn variation(criterion: &mut Criterion) {
 fn epoch(criterion: &mut Criterion) {
     let (inputs, mut rng) = (inputs(1_000), Rng::seed_from_u64(1));
     // Noise keeps the search from ending.
-    let law = |row: usize| inputs[0][row] * (inputs[1][row] / inputs[2][row]).sin() + rng.random_range(-0.01..0.01);
+    let law =
+        |row: usize| inputs[0][row] * (inputs[1][row] / inputs[2][row]).sin() + rng.random_range(-0.01..0.01);
     let target = (0..1_000).map(law).collect();
     let options = Options { threads: Some(1), max_evaluations: Some(u64::MAX), ..Options::default() };
     let mut fit = Fit::new(Table::new(inputs, target, None, names()).unwrap(), options).unwrap();

@@ -5,7 +5,8 @@ use eqsift_core::formula::{Algebra, Formula, OpSet};
 /// `a`, `b` and `c` are positive, and `x` and `y` have either sign.
 fn simplified(text: &str, operators: OpSet) -> String {
     let names = ["a", "b", "c", "x", "y"].map(String::from);
-    let nodes = Algebra { lowest: &[0.5; 3], operators }.simplify(Formula::parse(text, &names).unwrap().nodes());
+    let nodes =
+        Algebra { lowest: &[0.5; 3], operators }.simplify(Formula::parse(text, &names).unwrap().nodes());
     Formula::try_from(nodes).unwrap().text(&names)
 }
 

@@ -70,14 +70,20 @@ fn agrees(found: f64, expected: f64, tolerance: f64, floor: f64) -> bool {
 
 fn check_all_operators(values: &[f64]) {
     let inputs = pairs(values);
-    for ((name, level), operator) in levels().into_iter().flat_map(|level| OPERATORS.iter().map(move |row| (level, row))) {
+    for ((name, level), operator) in
+        levels().into_iter().flat_map(|level| OPERATORS.iter().map(move |row| (level, row)))
+    {
         let op = operator.op;
         let nodes: Vec<Node> = (0..operator.arity).map(Node::input).chain([op.into()]).collect();
         let (doubles, singles) = (in_f64(level, &nodes, &inputs), in_f32(level, &nodes, &inputs));
         for (row, (&a, &b)) in inputs[0].iter().zip(&inputs[1]).enumerate() {
             let (expected, context) = (reference(op, a, b), format!("{op:?}({a}, {b}) on {name}"));
             let slack = if op == Op::Pow { 200.0 } else { 8.0 };
-            assert!(agrees(doubles[row], expected, slack * f64::EPSILON, 1e-300), "{context}: {}", doubles[row]);
+            assert!(
+                agrees(doubles[row], expected, slack * f64::EPSILON, 1e-300),
+                "{context}: {}",
+                doubles[row]
+            );
             let (rounded, tolerance) = (f64::from(expected as f32), slack * f64::from(f32::EPSILON));
             assert!(agrees(singles[row], rounded, tolerance, 1e-37), "float32 {context}: {}", singles[row]);
         }
@@ -92,7 +98,21 @@ fn operators_match_scalar_float64() {
 #[test]
 fn special_values_come_out_as_in_scalar_code() {
     let (large, small) = (2f64.powi(100), 2f64.powi(-100));
-    check_all_operators(&[0.0, -0.0, 1.0, -1.0, 2.0, -3.0, 0.5, large, -large, small, f64::INFINITY, f64::NEG_INFINITY, f64::NAN]);
+    check_all_operators(&[
+        0.0,
+        -0.0,
+        1.0,
+        -1.0,
+        2.0,
+        -3.0,
+        0.5,
+        large,
+        -large,
+        small,
+        f64::INFINITY,
+        f64::NEG_INFINITY,
+        f64::NAN,
+    ]);
 }
 
 #[test]
@@ -102,7 +122,10 @@ fn constant_powers_match_scalar_float64() {
         for exponent in (-24..=24).map(|halves| f64::from(halves) / 2.0) {
             let found = in_f64(level, &[Node::input(0), Node::constant(exponent), Op::Pow.into()], &inputs);
             for (base, found) in inputs[0].iter().zip(found) {
-                assert!(agrees(found, base.powf(exponent), 1e-14, 0.0), "{base}**{exponent} on {name}: {found}");
+                assert!(
+                    agrees(found, base.powf(exponent), 1e-14, 0.0),
+                    "{base}**{exponent} on {name}: {found}"
+                );
             }
         }
     }
@@ -112,13 +135,17 @@ fn constant_powers_match_scalar_float64() {
 fn slopes_match_finite_differences() {
     let inputs = [(0..300).map(|row| 0.2 + f64::from(row) / 301.0).collect::<Vec<_>>()];
     let columns = Columns::gather(&inputs, &all_rows(&inputs));
-    for ((name, level), operator) in levels().into_iter().flat_map(|level| OPERATORS.iter().map(move |row| (level, row))) {
+    for ((name, level), operator) in
+        levels().into_iter().flat_map(|level| OPERATORS.iter().map(move |row| (level, row)))
+    {
         // 1.7*op(0.61*x, 0.43)
         let mut nodes = vec![Node::parameter(1.7), Node::parameter(0.61), Node::input(0), Op::Mul.into()];
         nodes.extend((operator.arity == 2).then_some(Node::parameter(0.43)));
         nodes.extend([Node::from(operator.op), Op::Mul.into()]);
-        let parameters: Vec<usize> = (0..nodes.len()).filter(|&index| nodes[index].op == Op::Parameter).collect();
-        let (mut out, mut slopes) = (vec![0.0; columns.stride()], vec![0.0; parameters.len() * columns.stride()]);
+        let parameters: Vec<usize> =
+            (0..nodes.len()).filter(|&index| nodes[index].op == Op::Parameter).collect();
+        let (mut out, mut slopes) =
+            (vec![0.0; columns.stride()], vec![0.0; parameters.len() * columns.stride()]);
         Evaluator::<f64>::at_level(level).gradient(&nodes, &columns, &mut out, &mut slopes);
         for (&parameter, slopes) in parameters.iter().zip(slopes.chunks(columns.stride())) {
             let [below, above] = [-1e-6, 1e-6].map(|step| {
@@ -128,7 +155,11 @@ fn slopes_match_finite_differences() {
             });
             for (row, &slope) in slopes.iter().enumerate() {
                 let expected = (above[row] - below[row]) / 2e-6;
-                assert!(agrees(slope, expected, 1e-7, 1e-8), "{:?} on {name}: {slope} and not {expected}", operator.op);
+                assert!(
+                    agrees(slope, expected, 1e-7, 1e-8),
+                    "{:?} on {name}: {slope} and not {expected}",
+                    operator.op
+                );
             }
         }
     }

@@ -178,6 +178,12 @@ impl Algebra<'_> {
         self.written_or(&self.shortest(self.read(nodes)), nodes)
     }
 
+    /// The bases and powers whose product is the tree, but for a number.
+    pub fn factors(&self, nodes: &[Node]) -> Vec<(Vec<Node>, f64)> {
+        let written = |(atom, power): Factor| (self.write(&Sum::atom(atom)), power);
+        self.read(nodes).normalised().factors.into_iter().map(written).collect()
+    }
+
     /// Folding can overflow where the original does not.
     fn written_or(&self, sum: &Sum, original: &[Node]) -> Vec<Node> {
         let nodes = self.write(sum);

@@ -1,7 +1,10 @@
 //! Between models and whole formulas.
 
+use rand::RngExt;
+
 use super::link::Link;
 use super::model::{Model, Style};
+use crate::evolution::Rng;
 use crate::formula::{Algebra, Node, Op, tree};
 use crate::regression::constants::Fitter;
 use crate::regression::rows::{Rows, Weighting};
@@ -16,6 +19,9 @@ fn sum_tree(model: &Model, includes: impl Fn(usize) -> bool) -> Vec<Node> {
     for (index, term) in model.terms.iter().enumerate().filter(|(index, _)| includes(*index)) {
         nodes.extend_from_slice(model.column_tree(index));
         nodes.extend([Node::parameter(term.weight), Op::Mul.into(), Op::Add.into()]);
+    }
+    if !model.prefactor().is_empty() {
+        nodes.extend(model.prefactor().iter().chain([&Op::Mul.into()]));
     }
     nodes.extend(model.style.link.backward());
     nodes
@@ -64,6 +70,30 @@ pub fn from_tree(nodes: &[Node], style: Style, expands: bool, algebra: &Algebra)
     let parts = if expands && !is_product { algebra.expand(&linked) } else { algebra.collect(&linked) };
     let mut model = Model::new(style);
     add_parts(&mut model, &parts, is_product).then_some(model)
+}
+
+/// A model with no terms yet, behind those factors of a formula whose powers are nearly whole.
+/// An imitation gets those right, and spends its other powers on what belongs in the sum.
+pub fn from_whole_powers(nodes: &[Node], style: Style, algebra: &Algebra, rng: &mut Rng) -> Option<Model> {
+    let mut product = vec![Node::constant(1.0)];
+    for (base, power) in algebra.factors(nodes) {
+        let power = power * style.link.power()?;
+        let is_whole = (power - power.round()).abs() < 0.06 && (0.5..9.0).contains(&power.abs());
+        if is_whole
+            && tree::parameter_count(&base) == 0
+            && rng.random_ratio(if base.len() == 1 { 9 } else { 6 }, 10)
+        {
+            product.extend(base.into_iter().chain([
+                Node::constant(power.round()),
+                Op::Pow.into(),
+                Op::Mul.into(),
+            ]));
+        }
+    }
+    let mut model = Model::new(style);
+    model.set_prefactor(&algebra.collect(&product));
+    model.style.max_cost += model.cost();
+    (!model.prefactor().is_empty()).then_some(model)
 }
 
 fn add_parts(model: &mut Model, nodes: &[Node], is_factor: bool) -> bool {

@@ -23,6 +23,8 @@ enum Edit {
     Multiply,
     /// `u + v` or `u - v`.
     Add,
+    /// `u + u`, with other inputs in the copy.
+    Mirror,
     /// `u + 1` or `u - 1`.
     AddOne,
     /// `2*u` or `u/2`.
@@ -85,6 +87,7 @@ impl Vocabulary {
             (Edit::Classic, 40, true),
             (Edit::Multiply, 70, multiplies),
             (Edit::Add, 30, adds),
+            (Edit::Mirror, crate::knob!("mirror", 10.0) as usize, adds),
             (Edit::AddOne, 10, adds),
             (Edit::Double, 4, multiplies),
             (Edit::Call, 20, calls),
@@ -142,7 +145,8 @@ impl Editor<'_> {
         Node::input(self.vocabulary.inputs.choose(rng).map_or(0, |&input| input as usize))
     }
 
-    fn either(&self, first: Op, second: Op, rng: &mut Rng) -> Node {
+    /// One of two operators, as far as they are allowed.
+    pub fn either(&self, first: Op, second: Op, rng: &mut Rng) -> Node {
         let set = self.vocabulary.set;
         if set.has(first) && (!set.has(second) || rng.random()) { first } else { second }.into()
     }
@@ -158,10 +162,8 @@ impl Editor<'_> {
             let body = self.model.body(rng.random_range(0..terms));
             return out.extend_from_slice(&body[random_subtree(body, rng)]);
         }
-        if kind >= 100 - crate::knob!("parts", 8.0) as i32
-            && let Some(part) = self.parts.choose(rng)
-        {
-            return out.extend_from_slice(part);
+        if kind >= 100 - crate::knob!("parts", 8.0) as i32 && self.part(out, rng) {
+            return;
         }
         if (50..50 + crate::knob!("mono", 4.0) as i32).contains(&kind) && self.product_of_factors(out, rng) {
             return;
@@ -183,6 +185,18 @@ impl Editor<'_> {
         }
     }
 
+    /// Appends a part of one of the best formulas, sometimes upside down.
+    fn part(&self, out: &mut Vec<Node>, rng: &mut Rng) -> bool {
+        let Some(part) = self.parts.choose(rng) else { return false };
+        match tree::split(part) {
+            (root, above, below) if root.op == Op::Div && rng.random_ratio(2, 5) => {
+                out.extend(below.iter().chain(above).chain([&root]))
+            }
+            _ => out.extend_from_slice(part),
+        }
+        true
+    }
+
     /// Appends most of the model's factors that are inputs, multiplied or divided as their powers say.
     fn product_of_factors(&self, out: &mut Vec<Node>, rng: &mut Rng) -> bool {
         let (start, is_inverted) = (out.len(), rng.random_ratio(1, 3));
@@ -197,6 +211,20 @@ impl Editor<'_> {
             }
         }
         out.len() > start
+    }
+
+    /// Writes `f(c*x*y/z)`, with up to four inputs. Such a term can be invisible until it is nearly right.
+    pub fn function_of_product(&self, out: &mut Vec<Node>, rng: &mut Rng) {
+        if rng.random_ratio(1, 3) && self.part(out, rng) {
+            return self.call_scaled(out, 0, rng);
+        }
+        out.push(self.input(rng));
+        for _ in 0..rng.random_range(0..4) {
+            if let Some(input) = (0..3).map(|_| self.input(rng)).find(|input| !out.contains(input)) {
+                out.extend([input, self.either(Op::Mul, Op::Div, rng)]);
+            }
+        }
+        self.call_scaled(out, 0, rng);
     }
 
     fn value_at(&self, nodes: &[Node], row: usize) -> f64 {
@@ -278,6 +306,16 @@ impl Editor<'_> {
             }
             // The rest would only make more numbers out of a number.
             _ if !tree::has_input(part) => return self.edit(nodes, part, whole, rng),
+            Edit::Mirror => {
+                part.extend_from_within(..);
+                let inputs = part[end..].iter_mut().filter(|node| node.op == Op::Input);
+                inputs.for_each(|node| {
+                    if rng.random_ratio(3, 4) {
+                        *node = self.input(rng)
+                    }
+                });
+                part.push(self.either(Op::Add, Op::Sub, rng));
+            }
             Edit::AddOne if rng.random_ratio(1, 3) => {
                 part.insert(0, Node::constant(1.0));
                 part.push(Op::Sub.into());

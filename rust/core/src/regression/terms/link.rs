@@ -75,30 +75,33 @@ impl Link {
         }
     }
 
+    /// The power of `y` that it is, if it is one.
+    pub fn power(self) -> Option<f64> {
+        match self {
+            Self::Identity => Some(1.0),
+            Self::Reciprocal => Some(-1.0),
+            Self::Square => Some(2.0),
+            Self::InverseSquare => Some(-2.0),
+            Self::Log | Self::Sine | Self::Cosine => None,
+        }
+    }
+
     /// The nodes that turn a tree for `y` into one for `g(y)`. The logarithm's factors are split off elsewhere.
     pub fn forward(self) -> Vec<Node> {
-        let power = |exponent| vec![Node::constant(exponent), Op::Pow.into()];
         match self {
-            Self::Identity | Self::Log => Vec::new(),
-            Self::Reciprocal => power(-1.0),
-            Self::Square => power(2.0),
-            Self::InverseSquare => power(-2.0),
             Self::Sine => vec![Op::Sin.into()],
             Self::Cosine => vec![Op::Cos.into()],
+            _ => raising(self.power().unwrap_or(1.0)),
         }
     }
 
     /// The nodes that turn a tree for `g(y)` into one for `y`, or for `|y|` if the link loses the sign.
     pub fn backward(self) -> Vec<Node> {
-        let power = |exponent| vec![Node::constant(exponent), Op::Pow.into()];
         match self {
-            Self::Identity => Vec::new(),
             Self::Log => vec![Op::Exp.into()],
-            Self::Reciprocal => power(-1.0),
-            Self::Square => power(0.5),
-            Self::InverseSquare => power(-0.5),
             Self::Sine => vec![Op::Asin.into()],
             Self::Cosine => vec![Op::Acos.into()],
+            _ => raising(1.0 / self.power().unwrap_or(1.0)),
         }
     }
 
@@ -106,6 +109,10 @@ impl Link {
     pub fn loses_sign(self) -> bool {
         matches!(self, Self::Log | Self::Square | Self::InverseSquare)
     }
+}
+
+fn raising(exponent: f64) -> Vec<Node> {
+    if exponent == 1.0 { Vec::new() } else { vec![Node::constant(exponent), Op::Pow.into()] }
 }
 
 /// A target seen through a link, with rows scaled so that errors in it stand for errors in the target.

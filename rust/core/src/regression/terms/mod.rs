@@ -2,6 +2,7 @@
 
 mod convert;
 mod edits;
+
 mod least_squares;
 mod link;
 mod model;
@@ -14,6 +15,7 @@ use rand::seq::IndexedRandom;
 
 pub use self::link::Batch;
 pub use self::model::Model;
+
 use self::{
     edits::Editor, edits::Vocabulary, link::Link, model::Change, model::Style, solver::Scoring,
     solver::Solver,
@@ -41,7 +43,7 @@ pub fn settings(options: &Options, islands: usize) -> Settings {
     };
     Settings {
         fitness: options.fitness,
-        subset_size: knob!("subset", 32.0) as usize,
+        subset_size: knob!("subset", 64.0) as usize,
         predictors: PredictorSettings {
             effort: knob!("effort", 0.05),
             mutation: 1.0,
@@ -57,7 +59,7 @@ pub fn settings(options: &Options, islands: usize) -> Settings {
         crossover: knob!("crossover", 0.02),
         mutation: 1.0,
         brood: knob!("brood", 1000.0) as usize,
-        patience: Some(knob!("patience", 400.0) as u32),
+        patience: Some(knob!("patience", 800.0) as u32),
         epoch_evaluations: knob!("epoch", 200_000.0) as u64,
         ..Settings::default()
     }
@@ -165,7 +167,7 @@ impl<'a> Terms<'a> {
         } else {
             let slope = if entries.len() > 1 { self.slope.min(knob!("maxslope", 0.6)) } else { 0.3 };
             (
-                slope * octaves(knob!("klow", -3.0), knob!("khigh", 0.5)),
+                slope * octaves(knob!("klow", -2.7), knob!("khigh", 0.9)),
                 octaves(knob!("caplo", 3.8), knob!("caphi", 5.5)),
             )
         };
@@ -186,10 +188,7 @@ impl<'a> Terms<'a> {
             child.remove(term);
         }
         let before = child.terms.len();
-        let is_allowed = |node: &Node| {
-            self.space.operators.has(node.op) || matches!(node.op, Op::Square | Op::Add | Op::Sub)
-        };
-        let fits = tree.iter().all(is_allowed) && child.add(tree, is_factor);
+        let fits = self.allows(tree) && child.add(tree, is_factor);
 
         child.change = match &child.terms[before..] {
             _ if !fits => Change::None,
@@ -201,6 +200,29 @@ impl<'a> Terms<'a> {
         };
     }
 
+    /// Multiplies or divides the whole sum by an input.
+    fn multiply_all(&self, child: &mut Model, tree: &mut Vec<Node>, rng: &mut Rng) {
+        let editor = self.editor(child);
+        child.prefactor().clone_into(tree);
+        tree.extend(tree.is_empty().then_some(Node::constant(1.0)));
+        tree.extend([editor.input(rng), editor.either(Op::Mul, Op::Div, rng)]);
+        child.set_prefactor(&self.data.algebra(self.space.operators).collect(tree));
+        let fits = self.allows(child.prefactor()) && child.cost() <= child.style.max_cost;
+        child.change = if fits { Change::Other } else { Change::None };
+    }
+
+    /// Squares, sums and differences can be written in other ways if they are not allowed.
+    fn allows(&self, tree: &[Node]) -> bool {
+        tree.iter().all(|node| {
+            self.space.operators.has(node.op) || matches!(node.op, Op::Square | Op::Add | Op::Sub)
+        })
+    }
+
+    fn editor<'m>(&'m self, model: &'m Model) -> Editor<'m> {
+        let (vocabulary, rows) = (&self.space.vocabulary, self.data.quick());
+        Editor { vocabulary, rows, worst_rows: &self.worst_rows, parts: &self.parts, model }
+    }
+
     /// Draws a new tree into `tree`. Returns whether it is a factor, and the term that it replaces.
     fn propose(
         &self,
@@ -209,8 +231,7 @@ impl<'a> Terms<'a> {
         part: &mut Vec<Node>,
         rng: &mut Rng,
     ) -> (bool, Option<usize>) {
-        let (vocabulary, rows) = (&self.space.vocabulary, self.data.quick());
-        let editor = Editor { vocabulary, rows, worst_rows: &self.worst_rows, parts: &self.parts, model };
+        let editor = self.editor(model);
         let (count, is_product) = (model.terms.len(), model.style.link == Link::Log);
         let has_exp = self.space.operators.has(Op::Exp);
         let mut is_factor = is_product && (!has_exp || rng.random_ratio(3, 4));
@@ -224,6 +245,7 @@ impl<'a> Terms<'a> {
                 }
                 editor.edit(tree, part, knob!("root", 0.2), rng);
             }
+            None if rng.random_bool(knob!("wave", 0.15)) => editor.function_of_product(tree, rng),
             None => editor.operand(tree, rng),
         }
         let (mut more, whole) = if source.is_some() {
@@ -276,6 +298,15 @@ impl Problem for Terms<'_> {
         let algebra = self.data.algebra(self.space.operators);
         let entries = self.front.entries();
         let within = entries.partition_point(|entry| entry.formula.complexity() <= style.max_cost);
+        if !refines && style.link.power().is_some() && rng.random_bool(knob!("prefactor", 0.4)) {
+            let entry = entries.choose(rng).map(|entry| entry.formula.nodes());
+            if let Some(model) = entry
+                .and_then(|nodes| convert::from_whole_powers(nodes, style, &algebra, rng))
+                .filter(|model| self.allows(model.prefactor()))
+            {
+                return model;
+            }
+        }
         let entry = match refines {
             true => entries[self.pick.saturating_sub(2).min(within)..within]
                 .choose(rng)
@@ -285,8 +316,8 @@ impl Problem for Terms<'_> {
         let seed =
             entry.and_then(|entry| convert::from_tree(entry.formula.nodes(), style, rng.random(), &algebra));
         let mut model = seed.unwrap_or_else(|| Model::new(style));
-        while model.cost() > style.max_cost
-            || (!model.terms.is_empty() && rng.random_bool(knob!("kick", 0.3)))
+        while !model.terms.is_empty()
+            && (model.cost() > style.max_cost || rng.random_bool(knob!("kick", 0.3)))
         {
             model.remove(rng.random_range(0..model.terms.len()));
         }
@@ -303,8 +334,19 @@ impl Problem for Terms<'_> {
             return;
         }
         TREES.with_borrow_mut(|[tree, part]| {
+            if child.style.link.power().is_some() && rng.random_bool(knob!("all", 0.01)) {
+                return self.multiply_all(child, tree, rng);
+            }
             let (is_factor, replaced) = self.propose(child, tree, part, rng);
             self.place(child, tree, is_factor, replaced);
+            // The other terms may only be imitating the one that has just been found.
+            if child.change == Change::Other && rng.random_bool(knob!("clear", 0.2)) {
+                for term in (0..child.terms.len().saturating_sub(1)).rev() {
+                    if child.body(term).len() > 1 && rng.random_ratio(5, 6) {
+                        child.remove(term);
+                    }
+                }
+            }
         });
     }
 

@@ -55,10 +55,12 @@ pub enum Change {
     Other,
 }
 
-/// `g(y) = intercept + Σ weight*term`.
+/// `g(y) = prefactor*(intercept + Σ weight*term)`.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     nodes: Vec<Node>,
+    /// A tree without parameters, or empty for one.
+    prefactor: Vec<Node>,
     /// Its terms.
     pub terms: Vec<Term>,
     /// The constant term in the last fit.
@@ -71,12 +73,18 @@ pub struct Model {
 
 impl Clone for Model {
     fn clone(&self) -> Self {
-        Self { nodes: self.nodes.clone(), terms: self.terms.clone(), ..*self }
+        Self {
+            nodes: self.nodes.clone(),
+            prefactor: self.prefactor.clone(),
+            terms: self.terms.clone(),
+            ..*self
+        }
     }
 
     /// Reuses the buffers, so that a child costs no allocation.
     fn clone_from(&mut self, source: &Self) {
         self.nodes.clone_from(&source.nodes);
+        self.prefactor.clone_from(&source.prefactor);
         self.terms.clone_from(&source.terms);
         (self.intercept, self.style, self.change) = (source.intercept, source.style, source.change);
     }
@@ -85,7 +93,14 @@ impl Clone for Model {
 impl Model {
     /// A model with only its intercept.
     pub fn new(style: Style) -> Self {
-        Self { nodes: Vec::new(), terms: Vec::new(), intercept: 0.0, style, change: Change::None }
+        Self {
+            nodes: Vec::new(),
+            prefactor: Vec::new(),
+            terms: Vec::new(),
+            intercept: 0.0,
+            style,
+            change: Change::None,
+        }
     }
 
     /// The tree whose values are a term's column.
@@ -123,7 +138,20 @@ impl Model {
 
     /// About the complexity of its formula.
     pub fn cost(&self) -> u32 {
-        self.terms.iter().map(|term| u32::from(term.cost)).sum()
+        self.terms.iter().map(|term| u32::from(term.cost)).sum::<u32>() + tree::complexity(&self.prefactor)
+    }
+
+    /// What the whole sum is multiplied by. Empty for one.
+    pub fn prefactor(&self) -> &[Node] {
+        &self.prefactor
+    }
+
+    /// Sets what the whole sum is multiplied by. Its numbers are held fixed.
+    pub fn set_prefactor(&mut self, nodes: &[Node]) {
+        let fixed = |node: &Node| if node.is_number() { Node::constant(node.value) } else { *node };
+        self.prefactor.clear();
+        self.prefactor.extend(nodes.iter().filter(|_| tree::has_input(nodes)).map(fixed));
+        self.terms.iter_mut().for_each(|term| term.column = None);
     }
 
     /// Removes a term.

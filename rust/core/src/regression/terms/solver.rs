@@ -47,6 +47,8 @@ struct Fit {
     solver: LeastSquares,
     /// Each term's column.
     columns: [u8; MAX_TERMS],
+    /// The rows' scales times the prefactor.
+    scales: Buffer<f64>,
     /// The error without the slopes.
     error: f64,
 }
@@ -129,12 +131,11 @@ impl Solver {
 
     /// The score of the parent with the child's last term, and the term that this is best off displacing.
     fn estimate(&mut self, child: &Model, batch: &Batch, scoring: &Scoring) -> (f64, Option<usize>) {
-        let Fit { solver, columns, error: parent_error } = &mut self.parent;
-        let linked = batch.linked(child.style.link, child.style.weighting);
+        let Fit { solver, columns, scales, error: parent_error } = &mut self.parent;
         let column = solver.next_column();
         self.tools.evaluator.values(child.column_tree(child.terms.len() - 1), &batch.rows.inputs, column);
         self.tools.passes += 1;
-        vectors::scale_rows(column, &linked.scales);
+        vectors::scale_rows(column, scales);
         let Some(trial) = solver.try_next().filter(|trial| trial.novelty > 0.0) else {
             return (f64::INFINITY, None);
         };
@@ -204,17 +205,17 @@ impl Fit {
             if pass > 0 {
                 self.solver.rewind(&linked.target, fixed, &components);
             }
-            let error = self.add_tuned_terms(model, batch, linked, tools);
+            let error = self.add_tuned_terms(model, batch, tools);
             if error.is_some_and(|error| error < best || is_final) {
                 best = error?;
-                self.add_slopes(count, linked, tools);
+                self.add_slopes(count, tools);
                 let ratio = (self.solver.error / best).clamp(0.0, 1.0);
                 let hope = best * ratio.powi(crate::knob!("hope", 3.0) as i32);
                 if is_final
                     || pass >= crate::knob!("passes", 12.0) as usize
                     || ratio > 1.0 - least_gain
                     || best < 1e-24
-                    || !would_win(hope)
+                    || (ratio > crate::knob!("fast", 0.15) && !would_win(hope))
                 {
                     break;
                 }
@@ -250,8 +251,15 @@ impl Fit {
         parent: Option<&Fit>,
         tools: &mut Tools,
     ) -> Option<()> {
+        self.scales.set_len(linked.scales.len());
+        if model.prefactor().is_empty() {
+            self.scales.copy_from_slice(&linked.scales);
+        } else {
+            tools.evaluator.values(model.prefactor(), &batch.rows.inputs, &mut self.scales);
+            vectors::scale_rows(&mut self.scales, &linked.scales);
+        }
         self.solver.begin(&linked.target);
-        self.solver.next_column().copy_from_slice(&linked.scales);
+        self.solver.next_column().copy_from_slice(&self.scales);
         self.solver.add_next()?;
         for index in 0..model.terms.len() {
             let term = model.terms[index];
@@ -264,7 +272,7 @@ impl Fit {
                 column.copy_from_slice(parent.solver.column(known.into()));
             } else {
                 tools.evaluator.values(model.column_tree(index), &batch.rows.inputs, column);
-                vectors::scale_rows(column, &linked.scales);
+                vectors::scale_rows(column, &self.scales);
             }
             self.solver.add_next()?;
         }
@@ -272,14 +280,8 @@ impl Fit {
     }
 
     /// Adds the terms with parameters, keeps their slopes for later, and solves.
-    fn add_tuned_terms(
-        &mut self,
-        model: &Model,
-        batch: &Batch,
-        linked: &Linked,
-        tools: &mut Tools,
-    ) -> Option<f64> {
-        let stride = linked.scales.len();
+    fn add_tuned_terms(&mut self, model: &Model, batch: &Batch, tools: &mut Tools) -> Option<f64> {
+        let stride = self.scales.len();
         tools.passes += 1;
         tools.slopes.set_len(model.parameter_count() * stride);
         let mut slopes = &mut tools.slopes[..];
@@ -288,18 +290,18 @@ impl Fit {
             let own = slopes.split_off_mut(..usize::from(term.parameters) * stride)?;
             let column = self.solver.next_column();
             tools.evaluator.gradient(model.column_tree(index), &batch.rows.inputs, column, own);
-            vectors::scale_rows(column, &linked.scales);
+            vectors::scale_rows(column, &self.scales);
             self.solver.add_next()?;
         }
         self.solver.settle();
         self.solver.error.is_finite().then_some(self.solver.error)
     }
 
-    fn add_slopes(&mut self, count: usize, linked: &Linked, tools: &Tools) {
-        for slope in tools.slopes.chunks(linked.scales.len()).take(count) {
+    fn add_slopes(&mut self, count: usize, tools: &Tools) {
+        for slope in tools.slopes.chunks(self.scales.len()).take(count) {
             let column = self.solver.next_column();
             column.copy_from_slice(slope);
-            vectors::scale_rows(column, &linked.scales);
+            vectors::scale_rows(column, &self.scales);
             if self.solver.add_next().is_none() {
                 self.solver.next_column().fill(0.0);
                 self.solver.add_next();
