@@ -34,7 +34,7 @@ impl Entry {
     /// The share of the loss that one unit of complexity must save here, on a table of `rows` rows.
     pub fn price(&self, rows: usize) -> f64 {
         let evidence = self.risk.effective_rows * (rows as f64 / 32768.0).max(1.0);
-        (crate::knob!("nats", 3.0) / evidence).max(crate::knob!("least", 0.001))
+        (crate::knob!("nats", 3.5) / evidence).max(crate::knob!("least", 0.001))
     }
 
     fn is_better_than(&self, other: &Self) -> bool {

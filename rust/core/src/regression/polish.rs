@@ -15,6 +15,9 @@ const NEARLY_EXACT: f64 = 1e-5;
 /// The rise in χ² that rewriting may cause, as a simple number that arithmetic makes is no longer fitted.
 const SAME_FUNCTION: f64 = 10.0;
 
+/// Exponents are often simple. Other numbers depend on the units, and need this many nats more of evidence.
+const COEFFICIENT_DOUBT: f64 = 3.0;
+
 /// Polishes trees for one table.
 pub struct Polisher<'a> {
     data: &'a Data,
@@ -61,6 +64,7 @@ impl<'a> Polisher<'a> {
     pub fn polish(&mut self, nodes: &[Node], front: &Front) -> Option<Entry> {
         let (algebra, quick) = (self.data.algebra(self.operators), self.data.quick());
         let nodes = algebra.collect(nodes);
+if !tree::has_input(&nodes) { return None; }
         let near = NEARLY_EXACT.max(10.0 * self.data.precision.relative).powi(2);
         let may_be_exact = self.fitter.loss(&nodes, quick, Weighting::Relative) < near;
         let exact = may_be_exact.then(|| self.fit(nodes.clone(), Weighting::Relative));
@@ -100,7 +104,8 @@ impl<'a> Polisher<'a> {
                 break;
             }
         }
-        self.entry(best.nodes, best.weighting == Weighting::Relative, front)
+        // The front has the best constant already, and a snapped one would only displace it.
+tree::has_input(&best.nodes).then(|| self.entry(best.nodes, best.weighting == Weighting::Relative, front))?
     }
 
     fn is_no_worse(&self, new: &Fitted, old: &Fitted, allowance: f64) -> bool {
@@ -173,10 +178,12 @@ impl<'a> Polisher<'a> {
             let error = if squared_error > 0.0 { squared_error.sqrt() } else { f64::INFINITY };
             // The better a number is known, the less likely it is to lie near a simple one by chance.
             let sharpness = (node.value.abs() / error).ln();
-            let snap = |simple: Simple| {
+            let is_exponent = fitted.nodes.get(position + 1).is_some_and(|next| next.op == Op::Pow);
+let doubt = if is_exponent { 0.0 } else { COEFFICIENT_DOUBT };
+let snap = |simple: Simple| {
                 let allowance = match simple.value {
                     0.0 | 1.0 => (rows.ln() + 2.0).max(2.0 * sharpness.min(8.0)),
-                    _ => (2.0 * (sharpness - simple.surprise())).min(16.0),
+                    _ => (2.0 * (sharpness - simple.surprise() - doubt)).min(16.0),
                 };
                 let cost = ((simple.value - node.value.abs()) / error).powi(2) + simple.surprise();
                 let margin = allowance - cost + simple.surprise().min(allowance.max(0.0)) / 2.0;
@@ -197,7 +204,10 @@ impl<'a> Polisher<'a> {
             return None;
         }
         let (quick, searched) = (self.data.quick(), self.data.searched());
-        let is_exact = may_be_exact && self.settle_exact(&mut nodes, searched);
+        // On a few rows, enough parts can match all digits by chance.
+let spare_rows = searched.count() as f64 - tree::parameter_count(&nodes) as f64;
+let is_telling = complexity <= 2 || -spare_rows * self.data.precision.relative.ln() > 2.0 * f64::from(complexity);
+let is_exact = may_be_exact && is_telling && self.settle_exact(&mut nodes, searched);
         if !is_exact {
             let luck = if quick.count() < searched.count() { 4.0 / quick.count() as f64 } else { 0.0 };
             if self.fitter.loss(&nodes, quick, Weighting::Given)

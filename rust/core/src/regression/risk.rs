@@ -47,8 +47,9 @@ pub fn assess(fitter: &mut Fitter, nodes: &[Node], curvature: &Curvature, rows: 
         fourth_powers += share * share;
     }
     let poles = if has_pole(fitter, nodes, rows) { POLE_PENALTY } else { 1.0 };
-    Risk {
-        inflation: left_out.max(1.0) * poles,
+    // Each parameter takes as many digits to state as the fit has. On few rows that outweighs all else.
+let stated = curvature.loss.clamp(1e-24, 1.0).powf(-(count as f64) / rows.count() as f64);
+Risk { inflation: left_out.max(1.0) * stated * poles,
         effective_rows: (3.0 / fourth_powers).min(rows.count() as f64),
     }
 }

@@ -174,7 +174,7 @@ impl<'a> Terms<'a> {
         Style {
             link: self.space.links.choose(rng).copied().unwrap_or(Link::Identity),
             weighting: if rng.random_bool(relative) { Weighting::Relative } else { Weighting::Given },
-            parsimony: parsimony.max(knob!("minpar", 1.0) / self.data.searched_rows.len() as f64),
+            parsimony: parsimony.max(knob!("minpar", 1.5) / self.data.searched_rows.len() as f64),
             max_cost: self.space.max_cost.min(max_cost as u32),
         }
     }
