@@ -64,7 +64,9 @@ impl<'a> Polisher<'a> {
     pub fn polish(&mut self, nodes: &[Node], front: &Front) -> Option<Entry> {
         let (algebra, quick) = (self.data.algebra(self.operators), self.data.quick());
         let nodes = algebra.collect(nodes);
-if !tree::has_input(&nodes) { return None; }
+        if !tree::has_input(&nodes) {
+            return None;
+        }
         let near = NEARLY_EXACT.max(10.0 * self.data.precision.relative).powi(2);
         let may_be_exact = self.fitter.loss(&nodes, quick, Weighting::Relative) < near;
         let exact = may_be_exact.then(|| self.fit(nodes.clone(), Weighting::Relative));
@@ -105,7 +107,8 @@ if !tree::has_input(&nodes) { return None; }
             }
         }
         // The front has the best constant already, and a snapped one would only displace it.
-tree::has_input(&best.nodes).then(|| self.entry(best.nodes, best.weighting == Weighting::Relative, front))?
+        tree::has_input(&best.nodes)
+            .then(|| self.entry(best.nodes, best.weighting == Weighting::Relative, front))?
     }
 
     fn is_no_worse(&self, new: &Fitted, old: &Fitted, allowance: f64) -> bool {
@@ -179,8 +182,8 @@ tree::has_input(&best.nodes).then(|| self.entry(best.nodes, best.weighting == We
             // The better a number is known, the less likely it is to lie near a simple one by chance.
             let sharpness = (node.value.abs() / error).ln();
             let is_exponent = fitted.nodes.get(position + 1).is_some_and(|next| next.op == Op::Pow);
-let doubt = if is_exponent { 0.0 } else { COEFFICIENT_DOUBT };
-let snap = |simple: Simple| {
+            let doubt = if is_exponent { 0.0 } else { COEFFICIENT_DOUBT };
+            let snap = |simple: Simple| {
                 let allowance = match simple.value {
                     0.0 | 1.0 => (rows.ln() + 2.0).max(2.0 * sharpness.min(8.0)),
                     _ => (2.0 * (sharpness - simple.surprise() - doubt)).min(16.0),
@@ -205,9 +208,10 @@ let snap = |simple: Simple| {
         }
         let (quick, searched) = (self.data.quick(), self.data.searched());
         // On a few rows, enough parts can match all digits by chance.
-let spare_rows = searched.count() as f64 - tree::parameter_count(&nodes) as f64;
-let is_telling = complexity <= 2 || -spare_rows * self.data.precision.relative.ln() > 2.0 * f64::from(complexity);
-let is_exact = may_be_exact && is_telling && self.settle_exact(&mut nodes, searched);
+        let spare_rows = searched.count() as f64 - tree::parameter_count(&nodes) as f64;
+        let is_telling =
+            complexity <= 2 || -spare_rows * self.data.precision.relative.ln() > 2.0 * f64::from(complexity);
+        let is_exact = may_be_exact && is_telling && self.settle_exact(&mut nodes, searched);
         if !is_exact {
             let luck = if quick.count() < searched.count() { 4.0 / quick.count() as f64 } else { 0.0 };
             if self.fitter.loss(&nodes, quick, Weighting::Given)

@@ -46,10 +46,17 @@ pub fn assess(fitter: &mut Fitter, nodes: &[Node], curvature: &Curvature, rows: 
             (share / (1.0 - leverage).powi(2)).max(leverage.powi(2) / (1.0 - leverage) / rows.count() as f64);
         fourth_powers += share * share;
     }
+    // A parameter that must be stated to many digits was a lucky find. On few rows that outweighs all else.
+    let values = nodes.iter().filter(|node| node.op == Op::Parameter).map(|node| node.value);
+    let sharpness = |(value, slope): (f64, &[f64])| {
+        let effect = slope.iter().map(|slope| (slope * value).powi(2)).sum::<f64>();
+        (effect / total).clamp(1.0, 1e24).ln()
+    };
+    let nats: f64 = values.zip(slopes.chunks(stride)).map(sharpness).filter(|nats| nats.is_finite()).sum();
+    let stated = (nats / rows.count() as f64).exp();
     let poles = if has_pole(fitter, nodes, rows) { POLE_PENALTY } else { 1.0 };
-    // Each parameter takes as many digits to state as the fit has. On few rows that outweighs all else.
-let stated = curvature.loss.clamp(1e-24, 1.0).powf(-(count as f64) / rows.count() as f64);
-Risk { inflation: left_out.max(1.0) * stated * poles,
+    Risk {
+        inflation: left_out.max(1.0) * stated * poles,
         effective_rows: (3.0 / fourth_powers).min(rows.count() as f64),
     }
 }
