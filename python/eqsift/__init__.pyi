@@ -3,6 +3,9 @@ from . import layering as layering
 from . import plots as plots
 from . import rules as rules
 from ._core import __version__ as __version__
+from .account import Account as Account
+from .classifier import SymbolicClassifier as SymbolicClassifier
+from .dynamics import Dynamics as Dynamics
 from .evolution import Evolution as Evolution
 from .evolution import Problem as Problem
 from .evolution import evolve as evolve

@@ -3,10 +3,11 @@
 import math
 import os
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, fields
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -22,8 +23,20 @@ class SearchOptions:
     max_time: Seconds for the whole of `fit`.
     max_evaluations: Point evaluations: one formula on one row. With neither limit, the search does a
         fixed amount of work, so that a seed repeats.
-    operators: The names of the operators to use, such as `["+", "*", "sin"]`.
+    operators: The names of the operators to use, such as `["+", "*", "sin"]`. One of your own is
+        written as in `"gauss(u) = exp(-u**2)"`.
     max_complexity: The largest formula to return.
+    structure: Rules on a formula's shape: "costs", "nesting", "argument_size", "required" and "numbers".
+    constants: Numbers that formulas may use by name, such as `{"c": 299792458}`.
+    template: The form of the answer, such as `"a*exp(-b*t) + f(x, z)"`: `a` and `b` are fitted, `f` is found.
+    bounds: The `(lowest, highest)` value of a template's constants, by name. None leaves a side open.
+    guesses: Formulas to start from.
+    units: The unit of each column and named constant, such as `{"v": "m/s"}`. One left out has none.
+    target_unit: The unit of `y`. With several targets, a list.
+    dimensional_constants: Whether fitted constants may have units.
+    loss: "squared", "absolute", "huber", "relative", "poisson", a formula such as
+        `"loss(y, p) = abs(y - p)**1.5"`, or a function from arrays of targets and predictions to losses.
+    validation_fraction: The share of the rows to hold out. Formulas are ranked and picked on those.
     fitness: The rows that a new candidate meets: "coevolved", "exact", "static", "dynamic" or "inherited".
     layering: Whether a candidate that wins on few rows must win again on more.
     islands: Populations that evolve side by side. More threads or workers than islands gain nothing.
@@ -43,6 +56,16 @@ class SearchOptions:
     max_evaluations: int | None = None
     operators: Sequence[str] | None = None
     max_complexity: int | None = None
+    structure: Mapping[str, Any] | None = None
+    constants: Mapping[str, float] | None = None
+    template: str | None = None
+    bounds: Mapping[str, Sequence[float | None]] | None = field(default=None, metadata=_NOT_FOR_ENGINE)
+    guesses: Sequence[str] | None = field(default=None, metadata=_NOT_FOR_ENGINE)
+    units: Mapping[str, Any] | Sequence[Any] | None = field(default=None, metadata=_NOT_FOR_ENGINE)
+    target_unit: Any = field(default=None, metadata=_NOT_FOR_ENGINE)
+    dimensional_constants: bool = field(default=False, metadata=_NOT_FOR_ENGINE)
+    loss: str | Callable[[Any, Any], Any] | None = field(default=None, metadata=_NOT_FOR_ENGINE)
+    validation_fraction: float | None = None
     fitness: str | None = None
     layering: bool | None = None
     islands: int | None = None
@@ -67,6 +90,13 @@ class SearchOptions:
         chosen = {name: plain(name, value) for name in names if (value := getattr(self, name)) is not None}
         seed = seed_of(self.random_state, earlier_seed)
         return {**chosen, "seed": seed, "threads": thread_count(self.n_jobs)}
+
+    def __sklearn_clone__(self) -> Self:
+        # A clone shares the client and the callback, which scikit-learn would try to copy.
+        shared = {"client": self.client, "callback": self.callback}
+        options = {option.name: getattr(self, option.name) for option in fields(self)}
+        copied = {name: value for name, value in options.items() if name not in shared}
+        return type(self)(**deepcopy(copied), **shared)
 
 
 def plain(name: str, value: Any) -> Any:

@@ -19,9 +19,14 @@ class ResultMethods:
     formula_: Formula
     target_name_: str
 
+    def _check_has_front(self) -> None:
+        if hasattr(self, "estimators_"):
+            raise ValueError("this model has several targets; each of its estimators_ is a model for one")
+        check_is_fitted(self, "front_")
+
     def choose(self, member: int) -> Self:
         """Make `front_[member]` the pick, which `formula_`, `predict`, `save` and `report` then use."""
-        check_is_fitted(self, "front_")
+        self._check_has_front()
         count = len(self.front_)
         if not -count <= member < count:
             raise ValueError(f"there is no member {member}: the front has {count}, numbered from 0")
@@ -42,6 +47,7 @@ class ResultMethods:
         """
         from eqsift.report import write_report
 
+        self._check_has_front()
         write_report(cast("SymbolicRegressor", self), path, X, y)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:

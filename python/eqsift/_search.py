@@ -13,6 +13,7 @@ from eqsift import _core
 from eqsift._checkpoint import Checkpoint
 from eqsift._display import display, is_watched
 from eqsift._extras import require
+from eqsift._knowledge import engine_knowledge
 from eqsift._options import SearchOptions
 from eqsift._signals import deferred
 from eqsift._training import Training
@@ -43,6 +44,7 @@ class Search:
         saved = self._checkpoint and self._checkpoint.load()
         continued = earlier or saved
         self._settings = options._engine_options(continued.seed() if continued else None)
+        self._settings |= engine_knowledge(options, training)
         if options.client is not None:
             # The engine gives a search against the clock enough islands for its threads.
             self._settings["threads"] = max(self._settings["threads"], _dask().thread_count(options.client))
@@ -64,7 +66,7 @@ class Search:
             self._whole = self._fit.snapshot() if self._checkpoint else None
             try:
                 with ExitStack() as stack:
-                    self._loop(stack, is_signalled)
+                    self._loop(stack, lambda: is_signalled() or self._training.has_failed())
             finally:
                 keep(Result(self._fit.finish(), self._fit.snapshot(), self._stopped_by_callback))
                 if self._checkpoint and self._whole:

@@ -1,27 +1,32 @@
 """The arguments of `fit`, checked for shape and type. The engine checks the values."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from eqsift import _core
 from eqsift._inputs import Columns, Floats, as_columns, as_vector
+from eqsift._losses import OwnLoss
 from eqsift.names import default_names, safe_aliases
 
 
 @dataclass(frozen=True)
 class Training:
-    """A table to fit. The engine reads `data`, `target`, `weights` and `identifiers`."""
+    """A table to fit. The engine reads `data`, `identifiers`, and the fields that hold arrays or rows."""
 
     inputs: Columns
     target: Floats
     weights: Floats | None
     aliases: dict[str, str]
+    known_errors: bool = False
+    """Whether the weights are one over each row's variance."""
+    validation: "Training | None" = None
+    loss: OwnLoss | None = None
 
     @classmethod
-    def of(cls, X: Any, y: Any, sample_weight: Any) -> "Training":
+    def of(cls, X: Any, y: Any, sample_weight: Any, sigma: Any = None) -> "Training":
         """View what the user passed, without copying `X`."""
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
@@ -32,7 +37,29 @@ class Training:
         if len(target) != inputs.rows:
             raise ValueError(f"X has {inputs.rows} rows but y has {len(target)}")
         weights = None if sample_weight is None else as_vector(sample_weight, "sample_weight")
-        return cls(inputs, target, weights, safe_aliases(inputs.names or default_names(inputs.width)))
+        if sigma is not None:
+            weights = _inverse_variances(sigma, weights, len(target))
+        aliases = safe_aliases(inputs.names or default_names(inputs.width))
+        return cls(inputs, target, weights, aliases, sigma is not None)
+
+    def validated_on(self, rows: Any) -> "Training":
+        """With held-out rows: `(X, y)`, or `(X, y, weights)` where those are `sigma` if the table has it."""
+        if not (isinstance(rows, tuple | list) and len(rows) in (2, 3)):
+            raise ValueError(
+                "validation must be (X, y) or (X, y, weights); for a share, set validation_fraction"
+            )
+        X, y, third = (*rows, None)[:3]
+        given = Training.of(X, y, None, third) if self.known_errors else Training.of(X, y, third)
+        offered = given.inputs.names if self.inputs.names else None
+        if missing := [name for name in self.aliases if offered and name not in offered]:
+            raise ValueError(f"the validation rows have no column {missing[0]!r}")
+        if not offered and given.inputs.width != self.inputs.width:
+            raise ValueError(
+                f"the validation rows have {given.inputs.width} columns, not {self.inputs.width}"
+            )
+        places = [offered.index(name) if offered else place for place, name in enumerate(self.aliases)]
+        columns = as_columns(dict(zip(self.aliases, map(given.inputs.column, places), strict=True)))
+        return replace(self, validation=replace(given, inputs=columns, aliases=self.aliases))
 
     @property
     def data(self) -> Floats | Iterator[Floats]:
@@ -50,15 +77,36 @@ class Training:
         try:
             return _core.Fit(self, options, spent)
         except ValueError as error:
+            self.check_loss()
             # The engine knows a column by its alias, and the user by its name.
             for name, alias in self.aliases.items():
                 if str(error).startswith(known := f"column '{alias}' "):
                     raise ValueError(f"column {name!r} {str(error).removeprefix(known)}") from None
             raise
 
+    def has_failed(self) -> bool:
+        """Whether the user's loss function has raised."""
+        return self.loss is not None and self.loss.error is not None
+
+    def check_loss(self) -> None:
+        """Raise what the user's loss function raised, if it did."""
+        if self.loss is not None and self.loss.error is not None:
+            raise self.loss.error from None
+
     def __reduce__(self) -> tuple[Any, ...]:
         columns = dict(zip(self.aliases, map(self.inputs.column, range(self.inputs.width)), strict=True))
-        return Training.of, (columns, self.target, self.weights)
+        extras = {"known_errors": self.known_errors, "validation": self.validation, "loss": self.loss}
+        return Training.of, (columns, self.target, self.weights), extras
+
+
+def _inverse_variances(sigma: Any, weights: Floats | None, rows: int) -> Floats:
+    bars = as_vector(np.full(rows, sigma) if np.ndim(sigma) == 0 else sigma, "sigma")
+    for name, values in (("sigma", bars), ("sample_weight", weights)):
+        if values is not None and len(values) != rows:
+            raise ValueError(f"{name} has {len(values)} rows but y has {rows}")
+    if (bad := ~((bars > 1e-150) & (bars < 1e150))).any():
+        raise ValueError(f"sigma must be positive and finite, but is {bars[bad][0]} in row {bad.argmax()}")
+    return (1.0 if weights is None else weights) / bars**2
 
 
 def _flattened(y: Any) -> Any:

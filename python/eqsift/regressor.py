@@ -1,33 +1,46 @@
 """The scikit-learn estimator."""
 
 import time
-from copy import deepcopy
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from eqsift import _targets
 from eqsift._inputs import Columns, Floats, as_columns
+from eqsift._losses import OwnLoss
 from eqsift._options import SearchOptions
 from eqsift._results import ResultMethods
 from eqsift._sample import Sample
 from eqsift._search import Result, Search
 from eqsift._training import Training
+from eqsift._uncertainty import UncertaintyMethods
+from eqsift.account import Account
 from eqsift.formula import Formula
 from eqsift.front import Front, Member
 
 
-class SymbolicRegressor(SearchOptions, ResultMethods, RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class SymbolicRegressor(
+    SearchOptions,
+    ResultMethods,
+    UncertaintyMethods,
+    MultiOutputMixin,  # type: ignore[misc]
+    RegressorMixin,  # type: ignore[misc]
+    BaseEstimator,  # type: ignore[misc]
+):
     """Finds a formula for `y` in the columns of `X`. The data need no scaling.
 
     Attributes:
         formula_: The pick, which `predict` evaluates.
         front_: The best formula at each complexity, with its errors on all rows.
+        accounts_: For each member of the front, its constants and their uncertainty. The pick's are also in
+            `form_`, `constants_`, `standard_errors_`, `constant_units_`, `covariance_` and `chi2_`.
+        estimators_: With several targets, a fitted model for each. `formulas_` then holds their picks.
         aliases_: The identifier that stands for each column's name in the text of a formula.
         target_name_: The name of `y` if it had one, else "y".
-        stop_reason_: "exact", "max_time", "max_evaluations", "callback" or "interrupted".
+        stop_reason_: "exact", "converged", "max_time", "max_evaluations", "callback" or "interrupted".
         n_evaluations_: Point evaluations spent.
         n_candidates_: Formulas tried.
         fit_time_: Seconds that `fit` took.
@@ -38,17 +51,27 @@ class SymbolicRegressor(SearchOptions, ResultMethods, RegressorMixin, BaseEstima
 
     __doc__ = f"{__doc__}\n    {SearchOptions.__doc__}"
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Search. `X` is a 2-D array, a data frame or a dict of columns.
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, sigma: Any = None, validation: Any = None
+    ) -> Self:
+        """Search. `X` is a 2-D array, a data frame or a dict of columns, and `y` has one column or several.
 
+        `sigma` is each row's known error bar. `validation` is `(X, y)` of rows to rank and pick formulas on.
         Ctrl-C, or an exception in the callback, is raised once the best so far is on the model.
         """
         began = time.monotonic()
-        training = Training.of(X, y, sample_weight)
+        if _targets.are_several(y):
+            _targets.fit_each(self, X, y, sample_weight, sigma, validation)
+            return self
+        training = Training.of(X, y, sample_weight, sigma)
+        training = training if validation is None else training.validated_on(validation)
+        training = replace(training, loss=OwnLoss(self.loss)) if callable(self.loss) else training
         earlier = getattr(self, "_snapshot", None) if self.warm_start else None
         name = getattr(y, "name", None)
 
         def keep(result: Result) -> None:
+            training.check_loss()
+            _targets.forget(self)
             self._keep(training, result)
             self.target_name_ = name if name and isinstance(name, str) else "y"
             self.fit_time_ = time.monotonic() - began
@@ -67,6 +90,7 @@ class SymbolicRegressor(SearchOptions, ResultMethods, RegressorMixin, BaseEstima
         members, pick = outcome["front"]
         self.front_ = Front._wrap(members, pick, aliases)
         self.formula_: Formula = self.front_[pick].formula
+        self.accounts_ = [Account._wrap(fields) for fields in outcome["accounts"]]
         by_callback = result.stopped_by_callback and outcome["stop_reason"] == "interrupted"
         self.stop_reason_: str = "callback" if by_callback else outcome["stop_reason"]
         self.n_evaluations_: int = outcome["evaluations"]
@@ -83,6 +107,8 @@ class SymbolicRegressor(SearchOptions, ResultMethods, RegressorMixin, BaseEstima
     def predict(self, X: Any) -> Floats:
         """The value of `formula_` on each row. A data frame's columns are matched by name."""
         if not hasattr(self, "formula_"):
+            if hasattr(self, "estimators_"):
+                return np.column_stack([model.predict(X) for model in self.estimators_])
             check_is_fitted(self, "formula_")
         return self.formula_._evaluate(self._matched(X), self.n_jobs, finite=True)
 
@@ -106,9 +132,3 @@ class SymbolicRegressor(SearchOptions, ResultMethods, RegressorMixin, BaseEstima
         if not self.warm_start:
             state.pop("_snapshot", None)
         return state
-
-    def __sklearn_clone__(self) -> Self:
-        # A clone shares the client and the callback, which scikit-learn would try to copy.
-        shared = {"client": self.client, "callback": self.callback}
-        copied = {name: value for name, value in self.get_params(deep=False).items() if name not in shared}
-        return type(self)(**deepcopy(copied), **shared)

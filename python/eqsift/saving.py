@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from eqsift import _core
 from eqsift._files import write_atomically
+from eqsift.account import Account
 from eqsift.formula import Formula
 from eqsift.front import Front, Member
 from eqsift.names import check_distinct, safe_aliases
@@ -36,7 +36,7 @@ T = TypeVar("T")
 
 def save(model: SymbolicRegressor, path: str | os.PathLike[str]) -> None:
     """Write the model's front, options and history. None of its data is written."""
-    check_is_fitted(model, "front_")
+    model._check_has_front()
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -45,28 +45,30 @@ def save(model: SymbolicRegressor, path: str | os.PathLike[str]) -> None:
         "inputs": model.aliases_,
         "inputs_are_named": hasattr(model, "feature_names_in_"),
         "pick": model.front_.pick,
-        "front": [_plain(vars(member)) for member in model.front_],
+        "front": [as_plain(vars(member)) for member in model.front_],
+        "accounts": [as_plain(vars(account)) for account in model.accounts_],
         "options": _options(model),
         "search": {key: getattr(model, attribute) for key, (attribute, _) in _SEARCH.items()},
-        "history": _plain(model.history_),
+        "history": as_plain(model.history_),
     }
     write_atomically(
         path, (json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
     )
 
 
-def _plain(value: Any) -> Any:
+def as_plain(value: Any) -> Any:
+    """Data as JSON can hold them, with None for a number that is not finite."""
     match value:
         case Formula():
             return str(value)
         case np.ndarray() | np.generic():
-            return _plain(value.tolist())
+            return as_plain(value.tolist())
         case float():
             return value if math.isfinite(value) else None
         case dict():
-            return {key: _plain(item) for key, item in value.items()}
+            return {key: as_plain(item) for key, item in value.items()}
         case list() | tuple() | set() | frozenset():
-            return [_plain(item) for item in value]
+            return [as_plain(item) for item in value]
         case None | int() | str():
             return value
     raise TypeError(f"{value!r} is not plain data")
@@ -78,7 +80,7 @@ def _options(model: SymbolicRegressor) -> dict[str, Any]:
     options = {}
     for name in sorted(defaults.keys() - _UNSAVED_OPTIONS):
         with suppress(TypeError):
-            if (value := _plain(getattr(model, name))) != _plain(defaults[name]):
+            if (value := as_plain(getattr(model, name))) != as_plain(defaults[name]):
                 options[name] = value
     return options
 
@@ -135,6 +137,32 @@ class _Members:
         return Member(Formula._wrap(tree, self.aliases), _field(entry, "complexity", int), **errors)
 
 
+def _account(entry: Any, inputs: list[str]) -> Account:
+    def by_name(key: str, kind: type[T]) -> dict[str, T]:
+        return {name: _field(entry[key], name, kind) for name in _field(entry, key, dict)}
+
+    constants, errors = by_name("constants", float), by_name("standard_errors", float)
+    rows = [_field({"covariance": row}, "covariance", list) for row in _field(entry, "covariance", list)]
+    if not errors.keys() <= constants.keys() or [len(row) for row in rows] != [len(errors)] * len(errors):
+        raise ValueError("an account's constants, errors and covariance do not match")
+    _core.Formula(_field(entry, "expanded", str), [*inputs, *constants])
+    noise = _field(entry, "noise", float)
+    optional = ("chi2", "validation_loss", "huber_threshold")
+    return Account(
+        form=_field(entry, "form", str),
+        expanded=entry["expanded"],
+        constants=constants,
+        # Where the noise is known, an error that JSON could not hold was infinite.
+        standard_errors={k: math.inf if math.isnan(v) and noise >= 0 else v for k, v in errors.items()},
+        units=by_name("units", str),
+        covariance=[[_field({"covariance": value}, "covariance", float) for value in row] for row in rows],
+        noise=noise,
+        noise_power=_field(entry, "noise_power", int),
+        degrees_of_freedom=_field(entry, "degrees_of_freedom", int),
+        **{key: None if entry.get(key) is None else _field(entry, key, float) for key in optional},
+    )
+
+
 def _restore(document: dict[str, Any]) -> SymbolicRegressor:
     options = _field(document, "options", dict)
     if unknown := options.keys() - (SymbolicRegressor().get_params().keys() - _UNSAVED_OPTIONS):
@@ -150,6 +178,10 @@ def _restore(document: dict[str, Any]) -> SymbolicRegressor:
     if (pick := _field(document, "pick", int)) < 0:
         raise ValueError("'pick' is negative")
     model.choose(pick)
+    accounts = _field({"accounts": []} | document, "accounts", list)
+    model.accounts_ = [_account(entry, members.stored) for entry in accounts]
+    if len(accounts) not in (0, len(model.front_)):
+        raise ValueError("'accounts' and 'front' differ in length")
     for key, (attribute, kind) in _SEARCH.items():
         setattr(model, attribute, _field(_field(document, "search", dict), key, kind))
     model.history_ = [

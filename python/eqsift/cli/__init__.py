@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from eqsift.cli.classify import classify
+from eqsift.cli.dynamics import dynamics
 from eqsift.cli.export import export
 from eqsift.cli.fit import fit
 from eqsift.cli.predict import predict
@@ -33,6 +35,8 @@ def main() -> None:
 
 
 main.add_command(fit)
+main.add_command(classify)
+main.add_command(dynamics)
 main.add_command(predict)
 main.add_command(export)
 main.add_command(reproduce)

@@ -6,33 +6,32 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from eqsift.cli._knowledge_options import knowledge_options, take_units
 from eqsift.cli._model_options import check_outputs
+from eqsift.cli._search_options import search_options
 from eqsift.cli._table_options import table_options
 
 if TYPE_CHECKING:
     from eqsift.regressor import SymbolicRegressor
+    from eqsift.tables import Table
 
 _INTERRUPTED = 130
-
-
-def _words(_context: click.Context, _option: click.Parameter, text: str | None) -> list[str] | None:
-    return None if text is None else text.replace(",", " ").split()
 
 
 # An option that `fit` does not name as an argument goes to the estimator as it is.
 @click.command()
 @click.argument("file")
-@click.option("--target", metavar="COLUMN", help="The column to explain. Default: the last.")
+@click.option(
+    "--target", "targets", metavar="COLUMN", multiple=True, help="What to explain. Default: the last."
+)
 @click.option("--input", "inputs", metavar="COLUMN", multiple=True, help="Use only these columns; repeat it.")
 @click.option("--weights", metavar="COLUMN", help="The column that holds each row's weight.")
-@click.option("--time", "max_time", type=float, metavar="S", help="Search for this many seconds.")
-@click.option(
-    "--evaluations", "max_evaluations", type=float, metavar="N", help="Stop after N point evaluations."
-)
-@click.option("--seed", "random_state", type=click.IntRange(0), metavar="N", help="Repeat an earlier search.")
-@click.option("--jobs", "n_jobs", type=int, metavar="N", help="Threads. Default: every core.")
-@click.option("--operators", callback=_words, metavar="LIST", help="The operators to use, as in '+,*,sin'.")
-@click.option("--max-complexity", type=int, metavar="N", help="The largest formula to return.")
+@click.option("--sigma", metavar="COLUMN", help="The column that holds each row's error bar.")
+@click.option("--loss", metavar="NAME", help="squared, absolute, huber, relative, poisson, or a formula.")
+@click.option("--validation", metavar="FILE", help="Rank and pick formulas on this file's rows.")
+@click.option("--errors", is_flag=True, help="Show the constants' standard errors.")
+@search_options
+@knowledge_options
 @click.option("--fitness", metavar="NAME", help="coevolved, exact, static, dynamic or inherited.")
 @click.option("--layering/--no-layering", default=None, help="Promote survivors to more rows.")
 @click.option("--islands", type=int, metavar="N", help="Populations that evolve side by side.")
@@ -45,9 +44,12 @@ def _words(_context: click.Context, _option: click.Parameter, text: str | None) 
 @table_options
 def fit(
     file: str,
-    target: str | None,
+    targets: tuple[str, ...],
     inputs: tuple[str, ...],
     weights: str | None,
+    sigma: str | None,
+    validation: str | None,
+    errors: bool,
     scheduler: str | None,
     out: str | None,
     report: str | None,
@@ -59,47 +61,75 @@ def fit(
     from eqsift._extras import require
     from eqsift.regressor import SymbolicRegressor
 
-    check_outputs([out, report], [file, options["checkpoint"]])
-    target, X, y, sample_weight = _read(file, target, inputs, weights, reading)
+    check_outputs([out, report], [file, validation, options["checkpoint"]])
+    if len(targets) > 1 and (out or report):
+        raise ValueError("--out and --report take one --target")
+    table, X, y, (sample_weight, bars) = _read(file, targets, inputs, [weights, sigma], reading)
+    units = take_units(options, table.units, X, list(y))
+    held_out = None
+    if validation is not None:
+        _, rows, answers, (row_weights,) = _read(validation, tuple(y), tuple(X), [sigma or weights], reading)
+        held_out = rows, _one_or_all(answers), row_weights
+    options["target_unit"] = units if len(y) > 1 else units[0]
     model = SymbolicRegressor(**options)
     with ExitStack() as stack:
         if scheduler is not None:
             model.client = stack.enter_context(require("distributed", "dask").Client(scheduler))
         try:
-            model.fit(X, y, sample_weight)
+            model.fit(X, _one_or_all(y), sample_weight, sigma=bars, validation=held_out)
         except KeyboardInterrupt:
-            if not hasattr(model, "front_"):
+            if not hasattr(model, "aliases_"):
                 raise
-    model.target_name_ = target
-    click.echo(_as_json(model) if as_json else _as_text(model))
+    models = getattr(model, "estimators_", [model])
+    # Whoever names constants, units or errors wants to see them.
+    asked = ("template", "constants", "units", "validation_fraction")
+    errors = errors or bool(sigma or validation) or any(options[name] for name in asked)
+    for each, target in zip(models, y, strict=False):
+        each.target_name_ = target
+    if as_json:
+        results = [as_dict(each) for each in models]
+        click.echo(json.dumps({"targets": results} if len(y) > 1 else results[0], indent=2))
+    else:
+        click.echo("\n\n".join(as_text(each, errors) for each in models))
     if out is not None:
         model.save(out)
     if report is not None:
         model.report(report)
-    if model.stop_reason_ == "interrupted":
+    if models[-1].stop_reason_ == "interrupted":
         raise SystemExit(_INTERRUPTED)
 
 
+def _one_or_all(columns: dict[str, Any]) -> Any:
+    return columns if len(columns) > 1 else next(iter(columns.values()))
+
+
 def _read(
-    file: str, target: str | None, inputs: tuple[str, ...], weights: str | None, reading: dict[str, Any]
-) -> tuple[str, dict[str, Any], Any, Any]:
+    file: str,
+    targets: tuple[str, ...],
+    inputs: tuple[str, ...],
+    extras: list[str | None],
+    reading: dict[str, Any],
+) -> tuple["Table", dict[str, Any], dict[str, Any], list[Any]]:
+    """The table, its inputs, its targets, and the columns named in `extras`, which are neither."""
     from eqsift.tables import read_table
 
-    if inputs and target is None:
+    if inputs and not targets:
         raise ValueError("--input needs --target")
-    wanted = [name for name in (*inputs, weights, target) if name is not None]
+    wanted = [name for name in (*inputs, *extras, *targets) if name is not None]
     table = read_table(file, columns=wanted if inputs else None, **reading)
-    weights = weights and table.name_of(weights)
-    names = [name for name in table.columns if name != weights]
-    target = table.name_of(target or (names or table.columns)[-1])
-    y = table.numbers_in(target)
-    X = {name: table.numbers_in(name) for name in map(table.name_of, inputs or names) if name != target}
+    extras = [name and table.name_of(name) for name in extras]
+    names = [name for name in table.columns if name not in extras]
+    y = {
+        name: table.numbers_in(name) for name in map(table.name_of, targets or (names or table.columns)[-1:])
+    }
+    X = {name: table.numbers_in(name) for name in map(table.name_of, inputs or names) if name not in y}
     if not X:
-        raise ValueError(f"there is no column of numbers besides the target {target!r}")
-    return target, X, y, table.numbers_in(weights) if weights else None
+        raise ValueError(f"there is no column of numbers besides the target {next(iter(y))!r}")
+    return table, X, y, [table.numbers_in(name) if name else None for name in extras]
 
 
-def _as_text(model: "SymbolicRegressor") -> str:
+def as_text(model: "SymbolicRegressor", errors: bool = False) -> str:
+    """The front, the pick and how the search ended. With `errors`, also the pick's constants."""
     formula = model.formula_
     read = {name for member in model.front_ for name in member.formula.variables}
     renamed = [f"{alias} is {name!r}" for name, alias in model.aliases_.items() if name in read - {alias}]
@@ -108,25 +138,27 @@ def _as_text(model: "SymbolicRegressor") -> str:
             f"{model.front_}\n",
             f"{model.target_name_} = {formula.rounded()}",
             *([f"where {', '.join(renamed)}"] if renamed else []),
+            *([f"\n{model.target_name_} = {model.account_}"] if errors and model.accounts_ else []),
             f"\n{model.n_candidates_:,} candidates in {model.fit_time_:.2f} s;"
             f" stopped: {model.stop_reason_}; seed {model.seed_}",
         ]
     )
 
 
-def _as_json(model: "SymbolicRegressor") -> str:
-    return json.dumps(
-        {
-            "target": model.target_name_,
-            "formula": str(model.formula_),
-            "aliases": model.aliases_,
-            "pick": model.front_.pick,
-            "front": model.front_.to_dicts(),
-            "n_evaluations": model.n_evaluations_,
-            "n_candidates": model.n_candidates_,
-            "seconds": model.fit_time_,
-            "stop_reason": model.stop_reason_,
-            "seed": model.seed_,
-        },
-        indent=2,
-    )
+def as_dict(model: "SymbolicRegressor") -> dict[str, Any]:
+    """The result, ready for JSON."""
+    from eqsift.saving import as_plain
+
+    return {
+        "target": model.target_name_,
+        "formula": str(model.formula_),
+        "account": as_plain(vars(model.account_)) if model.accounts_ else None,
+        "aliases": model.aliases_,
+        "pick": model.front_.pick,
+        "front": model.front_.to_dicts(),
+        "n_evaluations": model.n_evaluations_,
+        "n_candidates": model.n_candidates_,
+        "seconds": model.fit_time_,
+        "stop_reason": model.stop_reason_,
+        "seed": model.seed_,
+    }

@@ -18,12 +18,23 @@ if TYPE_CHECKING:
 @click.argument("file")
 @member_option
 @click.option("--out", metavar="FILE", help="Write here instead of to standard output.")
+@click.option(
+    "--interval", type=float, metavar="LEVEL", help="Add the ends of a prediction interval, as in 0.95."
+)
 @table_options
-def predict(model: str, file: str, member: int | None, out: str | None, reading: dict[str, Any]) -> None:
+def predict(
+    model: str,
+    file: str,
+    member: int | None,
+    out: str | None,
+    interval: float | None,
+    reading: dict[str, Any],
+) -> None:
     """Write CSV with a saved MODEL's prediction for each row of FILE, which may be - for standard input."""
     import numpy as np
 
     from eqsift._files import write_atomically
+    from eqsift._inputs import as_columns
     from eqsift.tables.inputs import read_inputs
 
     check_outputs([out], [model, file])
@@ -39,14 +50,19 @@ def predict(model: str, file: str, member: int | None, out: str | None, reading:
             f"is missing or the formula is not defined there; first on line {lines[undefined.argmax()]}",
             err=True,
         )
-    content = _as_csv({f"predicted_{fitted.target_name_}": values})
+    columns = {f"predicted_{fitted.target_name_}": values}
+    if interval is not None:
+        reach = fitted._reach(as_columns(inputs or {"": values}), values, interval, noise=True, sigma=None)
+        columns |= {"lower": values - reach, "upper": values + reach}
+    content = as_csv(columns)
     if out is None:
         click.echo(content, nl=False)
     else:
         write_atomically(out, content)
 
 
-def _as_csv(columns: "dict[str, Floats]") -> bytes:
+def as_csv(columns: "dict[str, Floats]") -> bytes:
+    """The columns under their names."""
     import pyarrow as pa
     import pyarrow.csv
 

@@ -95,8 +95,8 @@ impl Fit {
         py.detach(|| self.fit.work(job)).map_err(refusal)
     }
 
-    fn receive(&mut self, replies: Vec<PyBackedBytes>) -> PyResult<()> {
-        self.fit.receive(&replies).map_err(refusal)
+    fn receive(&mut self, py: Python, replies: Vec<PyBackedBytes>) -> PyResult<()> {
+        py.detach(|| self.fit.receive(&replies)).map_err(refusal)
     }
 }
 

@@ -22,6 +22,38 @@ impl From<regression::Member> for Member {
 }
 
 #[derive(IntoPyObject)]
+pub struct Account {
+    form: String,
+    expanded: String,
+    constants: Vec<(String, f64, f64, Option<String>)>,
+    covariance: Vec<f64>,
+    noise: f64,
+    noise_power: u32,
+    degrees_of_freedom: usize,
+    chi2: Option<f64>,
+    validation_loss: Option<f64>,
+    huber_threshold: Option<f64>,
+}
+
+impl From<regression::Account> for Account {
+    fn from(account: regression::Account) -> Self {
+        let fields = |regression::Constant { name, value, error, unit }| (name, value, error, unit);
+        Self {
+            form: account.form,
+            expanded: account.expanded,
+            constants: account.constants.into_iter().map(fields).collect(),
+            covariance: account.covariance,
+            noise: account.noise,
+            noise_power: account.noise_power,
+            degrees_of_freedom: account.degrees_of_freedom,
+            chi2: account.chi2,
+            validation_loss: account.validation_loss,
+            huber_threshold: account.huber_threshold,
+        }
+    }
+}
+
+#[derive(IntoPyObject)]
 pub struct Progress {
     seconds: f64,
     evaluations: u64,
@@ -45,6 +77,7 @@ pub struct Outcome {
     stop_reason: String,
     history: Vec<(f64, u64, Member)>,
     predictor_rows: Vec<(u32, u32)>,
+    accounts: Vec<Account>,
 }
 
 impl From<regression::Outcome> for Outcome {
@@ -58,6 +91,7 @@ impl From<regression::Outcome> for Outcome {
             stop_reason: name_of(outcome.stop_reason),
             history: history.collect(),
             predictor_rows: outcome.predictor_rows,
+            accounts: outcome.accounts.into_iter().map(Account::from).collect(),
         }
     }
 }

@@ -1,7 +1,10 @@
 //! The one copy of a user's table.
 
-use eqsift_core::regression::Table;
-use numpy::{PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use std::sync::Arc;
+
+use eqsift_core::regression::{LossFunction, Table};
+use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::error::refusal;
@@ -17,6 +20,9 @@ pub struct Training<'py> {
     target: PyReadonlyArray1<'py, f64>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
     identifiers: Vec<String>,
+    /// Another `Training`, with the rows to rank formulas on.
+    validation: Option<Bound<'py, PyAny>>,
+    loss: Option<Py<PyAny>>,
 }
 
 impl Training<'_> {
@@ -34,8 +40,30 @@ impl Training<'_> {
         };
         let (target, weights) = (copy(self.target)?, self.weights.map(copy).transpose()?);
         let names = self.identifiers;
-        py.detach(|| Table::new(columns, target, weights, names)).map_err(refusal)
+        let mut table = py.detach(|| Table::new(columns, target, weights, names)).map_err(refusal)?;
+        if let Some(rows) = self.validation {
+            let named = |error: PyErr| PyValueError::new_err(format!("validation: {}", error.value(py)));
+            table = table
+                .validated_on(rows.extract::<Training>()?.into_table().map_err(named)?)
+                .map_err(refusal)?;
+        }
+        Ok(match self.loss {
+            Some(function) => table.with_loss(loss_function(function)),
+            None => table,
+        })
     }
+}
+
+/// The function is an `eqsift._losses.OwnLoss`, which keeps what it raises. The losses then stay NaN.
+fn loss_function(function: Py<PyAny>) -> LossFunction {
+    LossFunction(Arc::new(move |targets, predictions, out| {
+        Python::attach(|py| {
+            let arguments = (PyArray1::from_slice(py, targets), PyArray1::from_slice(py, predictions));
+            let losses: PyReadonlyArray1<f64> = function.bind(py).call1(arguments).ok()?.extract().ok()?;
+            out.iter_mut().zip(losses.as_array()).for_each(|(slot, loss)| *slot = *loss);
+            Some(())
+        });
+    }))
 }
 
 fn transpose(values: &[f64], width: usize) -> Vec<Vec<f64>> {

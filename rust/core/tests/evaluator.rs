@@ -30,7 +30,7 @@ fn reference(op: Op, a: f64, b: f64) -> f64 {
         Op::Step => f64::from(a > 0.0),
         Op::Erf => libm::erf(a),
         Op::Logistic => 1.0 / (1.0 + (-a).exp()),
-        Op::Input | Op::Constant | Op::Parameter => unreachable!(),
+        _ => unreachable!("{op:?} has no reference"),
     }
 }
 

@@ -14,4 +14,6 @@ pub enum StopReason {
     MaxEvaluations,
     /// The caller stopped it.
     Interrupted,
+    /// There were only constants to fit, and new starts have stopped gaining.
+    Converged,
 }

@@ -1,5 +1,8 @@
 //! Inputs laid out for the evaluator.
 
+use std::sync::Arc;
+
+use super::Definitions;
 use crate::simd::{Buffer, Real, padded};
 
 /// Columns of equal length, each aligned and padded to whole vectors.
@@ -7,12 +10,14 @@ use crate::simd::{Buffer, Real, padded};
 pub struct Columns<T> {
     values: Buffer<T>,
     rows: usize,
+    /// The user's operators, which trees over these columns may call.
+    pub definitions: Option<Arc<Definitions>>,
 }
 
 impl<T: Real> Columns<T> {
     /// `width` columns of `rows` zeros.
     pub fn zeros(width: usize, rows: usize) -> Self {
-        Self { values: Buffer::zeros(width * padded(rows)), rows }
+        Self { values: Buffer::zeros(width * padded(rows)), rows, definitions: None }
     }
 
     /// Copies some rows of `source`. The padding repeats the first of them, so it is finite wherever they are.

@@ -3,7 +3,7 @@
 use fearless_simd::{dispatch, prelude::*};
 
 use super::operators::{apply, chain};
-use super::{Columns, Node, Op};
+use super::{Columns, Definitions, Node, Op};
 use crate::simd::{self, Buffer, LANES, Level, Real};
 
 /// Bytes of one node's values in a block, so that the whole tape of a usual formula stays in the first cache.
@@ -18,6 +18,8 @@ pub struct Evaluator<T> {
     adjoints: Buffer<T>,
     /// For each node: where its subtree starts, and how many parameters come before that and up to its root.
     spans: Vec<Span>,
+    /// A tree with the user's operators written out, and the slopes in its parameters.
+    expansion: (Vec<Node>, Buffer<T>),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -48,7 +50,44 @@ impl Evaluator<f64> {
 
     /// As [`Self::values`], and unless `slopes` is empty, writes there a padded column for each parameter.
     pub fn gradient(&mut self, nodes: &[Node], columns: &Columns<f64>, out: &mut [f64], slopes: &mut [f64]) {
+        if let Some(definitions) = &columns.definitions
+            && nodes.iter().any(|node| node.op.is_defined())
+        {
+            return self.expanded_gradient(nodes, definitions, columns, out, slopes);
+        }
         dispatch!(self.level, simd => self.run::<_, true>(simd, nodes, columns, out, slopes));
+    }
+
+    /// A parameter inside an argument may be copied, and its slope is then the sum of the copies'.
+    #[cold]
+    fn expanded_gradient(
+        &mut self,
+        nodes: &[Node],
+        definitions: &Definitions,
+        columns: &Columns<f64>,
+        out: &mut [f64],
+        slopes: &mut [f64],
+    ) {
+        let (mut expanded, mut copies) = std::mem::take(&mut self.expansion);
+        let mut numbers = 0..;
+        let numbered = nodes.iter().map(|&node| match node.op {
+            Op::Parameter => Node { input: numbers.next().unwrap_or(0), ..node },
+            _ => node,
+        });
+        slopes.fill(0.0);
+        if definitions.expand_into(numbered, &mut expanded) {
+            let count = if slopes.is_empty() { 0 } else { super::tree::parameter_count(&expanded) };
+            copies.set_len(count * out.len());
+            self.gradient(&expanded, columns, out, &mut copies);
+            let parameters = expanded.iter().filter(|node| node.op == Op::Parameter);
+            for (node, copy) in parameters.zip(copies.chunks(out.len())) {
+                let sums = &mut slopes[node.input as usize * out.len()..];
+                sums.iter_mut().zip(copy).for_each(|(sum, slope)| *sum += slope);
+            }
+        } else {
+            out.fill(f64::NAN);
+        }
+        self.expansion = (expanded, copies);
     }
 
     /// The tree's value where each input is `input(column)`.
@@ -76,7 +115,13 @@ impl Op {
 impl<T: Real> Evaluator<T> {
     /// An evaluator that uses this level and no wider one.
     pub fn at_level(level: Level) -> Self {
-        Self { level, tape: Buffer::default(), adjoints: Buffer::default(), spans: Vec::new() }
+        Self {
+            level,
+            tape: Buffer::default(),
+            adjoints: Buffer::default(),
+            spans: Vec::new(),
+            expansion: Default::default(),
+        }
     }
 
     #[inline(always)]

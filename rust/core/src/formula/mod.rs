@@ -3,6 +3,7 @@
 mod algebra;
 mod bulk;
 mod columns;
+mod definitions;
 mod evaluate;
 pub mod numbers;
 mod operators;
@@ -16,9 +17,10 @@ use serde::{Deserialize, Serialize};
 pub use algebra::Algebra;
 pub use bulk::{Layout, NotFinite};
 pub use columns::Columns;
+pub use definitions::{Definition, Definitions};
 pub use evaluate::Evaluator;
 pub use operators::{OPERATORS, Op, OpSet, Operator, UnitRule};
-pub use parse::{MAX_DEPTH, MAX_NODES, reserved_names};
+pub use parse::{MAX_DEPTH, MAX_NODES, Unknown, reserved_names};
 pub use tree::Node;
 
 use crate::{Error, Result};
@@ -44,13 +46,13 @@ pub struct Formula {
 impl Formula {
     /// Reads Python syntax over the inputs `names`.
     pub fn parse(text: &str, names: &[String]) -> Result<Self> {
-        parse::parse(text, &mut names.to_vec(), false)?.try_into()
+        parse::parse(text, &mut names.to_vec(), Unknown::Refused, None)?.try_into()
     }
 
     /// Reads Python syntax in which every unknown name is an input. Returns the names in order of appearance.
     pub fn parse_free(text: &str) -> Result<(Self, Vec<String>)> {
         let mut names = Vec::new();
-        Ok((parse::parse(text, &mut names, true)?.try_into()?, names))
+        Ok((parse::parse(text, &mut names, Unknown::Names, None)?.try_into()?, names))
     }
 
     /// A formula that is one number.

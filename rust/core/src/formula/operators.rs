@@ -68,6 +68,17 @@ macro_rules! operators {
             /// A number to fit.
             Parameter,
             $(#[doc = concat!("`", $name, "`")] $op,)*
+            // The user's own operators, which `Definitions` writes out.
+            #[doc(hidden)] Unary1,
+            #[doc(hidden)] Unary2,
+            #[doc(hidden)] Unary3,
+            #[doc(hidden)] Unary4,
+            #[doc(hidden)] Unary5,
+            #[doc(hidden)] Unary6,
+            #[doc(hidden)] Binary1,
+            #[doc(hidden)] Binary2,
+            #[doc(hidden)] Binary3,
+            #[doc(hidden)] Binary4,
         }
 
         /// Every operator, in the order of [`Op`].
@@ -85,7 +96,6 @@ macro_rules! operators {
         pub(super) fn apply<S: Simd, $T: Real>($simd: S, op: Op, first: &[$T], second: &[$T], out: &mut [$T]) {
             macro_rules! $number { ($x:expr) => { <$T::Native<S>>::splat($simd, $T::of($x)) } }
             match op {
-                Op::Input | Op::Constant | Op::Parameter => unreachable!("a leaf has no kernel"),
                 $(Op::$op => kernel::<S, { Op::$op.is_long() }>($simd, #[inline(always)] move || {
                     let lanes = <$T::Native<S>>::LEN;
                     let arguments = first.chunks_exact(lanes).zip(second.chunks_exact(lanes));
@@ -95,6 +105,7 @@ macro_rules! operators {
                         $value.store_slice(out);
                     }
                 }),)*
+                _ => out.fill($T::of(f64::NAN)),
             }
         }
 
@@ -106,7 +117,6 @@ macro_rules! operators {
         ) {
             macro_rules! $number { ($x:expr) => { <$T::Native<S>>::splat($simd, $T::of($x)) } }
             match op {
-                Op::Input | Op::Constant | Op::Parameter => unreachable!("a leaf has no slope"),
                 $(Op::$op => kernel::<S, { Op::$op.is_long() }>($simd, #[inline(always)] move || {
                     let lanes = <$T::Native<S>>::LEN;
                     let arguments = first.chunks_exact(lanes).zip(second.chunks_exact(lanes));
@@ -126,6 +136,7 @@ macro_rules! operators {
                         position += 1;
                     )+
                 }),)*
+                _ => unreachable!("only an operator of the table has a slope"),
             }
         }
     };
@@ -222,7 +233,7 @@ fn unless_zero<S: Simd, T: Real>(simd: S, base: T::Native<S>, slope: T::Native<S
 }
 
 const LEAVES: usize = 3;
-const KINDS: usize = LEAVES + OPERATORS.len();
+const KINDS: usize = LEAVES + OPERATORS.len() + Op::DEFINED.len();
 
 /// Arity and cost by code, packed so that the search's inner loops touch one cache line.
 const ARITY_AND_COST: [(u8, u8); KINDS] = {
@@ -233,13 +244,37 @@ const ARITY_AND_COST: [(u8, u8); KINDS] = {
         table[LEAVES + row] = (OPERATORS[row].arity as u8, OPERATORS[row].cost as u8);
         row += 1;
     }
+    while LEAVES + row < KINDS {
+        table[LEAVES + row] = (if LEAVES + row < Op::Binary1 as usize { 1 } else { 2 }, 2);
+        row += 1;
+    }
     table
 };
 
 impl Op {
-    /// Its row of the table. Leaves have none.
+    /// The codes for operators that the user defines.
+    pub const DEFINED: [Self; 10] = [
+        Self::Unary1,
+        Self::Unary2,
+        Self::Unary3,
+        Self::Unary4,
+        Self::Unary5,
+        Self::Unary6,
+        Self::Binary1,
+        Self::Binary2,
+        Self::Binary3,
+        Self::Binary4,
+    ];
+
+    /// Whether it is one of [`Self::DEFINED`].
+    #[inline]
+    pub fn is_defined(self) -> bool {
+        self >= Self::Unary1
+    }
+
+    /// Its row of the table. Leaves and the user's operators have none.
     pub fn operator(self) -> Option<&'static Operator> {
-        (self as usize).checked_sub(LEAVES).map(|row| &OPERATORS[row])
+        (self as usize).checked_sub(LEAVES).and_then(|row| OPERATORS.get(row))
     }
 
     const fn is_long(self) -> bool {
@@ -270,7 +305,7 @@ pub struct OpSet(u64);
 
 impl OpSet {
     /// Every operator.
-    pub const ALL: Self = Self(u64::MAX);
+    pub const ALL: Self = Self((1 << Op::Unary1 as u32) - 1);
 
     /// These operators.
     pub fn of(ops: impl IntoIterator<Item = Op>) -> Self {
@@ -297,6 +332,6 @@ impl OpSet {
 
     /// Its operators other than negation, in table order.
     pub fn iter(self) -> impl Iterator<Item = Op> {
-        OPERATORS.iter().map(|row| row.op).filter(move |&op| self.has(op) && op != Op::Neg)
+        OPERATORS.iter().map(|row| row.op).chain(Op::DEFINED).filter(move |&op| self.has(op) && op != Op::Neg)
     }
 }

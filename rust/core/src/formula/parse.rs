@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use super::numbers::Simple;
-use super::{Node, OPERATORS, Op};
+use super::{Definitions, Node, OPERATORS, Op};
 use crate::{Error, Result, error::suggest};
 
 /// The most nodes in a formula.
@@ -19,8 +19,24 @@ pub fn reserved_names() -> Vec<&'static str> {
     OPERATORS.iter().map(|row| row.name).filter(is_word).chain(["pi"]).collect()
 }
 
-pub(super) fn parse(text: &str, names: &mut Vec<String>, adds_names: bool) -> Result<Vec<Node>> {
-    let mut parser = Parser { text, rest: text, names, adds_names, nodes: Vec::new(), nesting: 0 };
+/// What becomes of a name that is not known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unknown {
+    /// It is an error.
+    Refused,
+    /// It is one more input.
+    Names,
+    /// So is a call of an unknown function on names, which is named as in `f(x, z)`.
+    NamesAndCalls,
+}
+
+pub(super) fn parse(
+    text: &str,
+    names: &mut Vec<String>,
+    unknown: Unknown,
+    definitions: Option<&Definitions>,
+) -> Result<Vec<Node>> {
+    let mut parser = Parser { text, rest: text, names, unknown, definitions, nodes: Vec::new(), nesting: 0 };
     parser.sum()?;
     match parser.rest.trim_start().chars().next() {
         None => Ok(parser.nodes),
@@ -32,7 +48,8 @@ struct Parser<'a> {
     text: &'a str,
     rest: &'a str,
     names: &'a mut Vec<String>,
-    adds_names: bool,
+    unknown: Unknown,
+    definitions: Option<&'a Definitions>,
     nodes: Vec<Node>,
     nesting: usize,
 }
@@ -95,9 +112,7 @@ impl<'a> Parser<'a> {
         if self.nesting > MAX_NESTING {
             return Err(self.error(format!("it nests deeper than {MAX_NESTING} levels")));
         }
-        if self.nodes.len() > MAX_NODES {
-            return Err(self.error(format!("it has more than {MAX_NODES} parts")));
-        }
+        self.check_size()?;
         if self.eat("-") {
             self.signed()?;
             self.push(Op::Neg);
@@ -143,9 +158,16 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    fn word(&mut self) -> &'a str {
+        self.rest = self.rest.trim_start();
+        self.take(self.rest.find(|c| !unicode_ident::is_xid_continue(c)).unwrap_or(self.rest.len()))
+    }
+
     fn name(&mut self) -> Result<()> {
-        let name =
-            self.take(self.rest.find(|c| !unicode_ident::is_xid_continue(c)).unwrap_or(self.rest.len()));
+        if self.definitions.is_some() {
+            self.eat("np.");
+        }
+        let name = self.word();
         if self.eat("(") {
             return self.call(name);
         }
@@ -155,7 +177,7 @@ impl<'a> Parser<'a> {
             None if reserved_names().contains(&name) => {
                 return Err(self.error(format!("expected '(' after '{name}'")));
             }
-            None if self.adds_names => {
+            None if self.unknown != Unknown::Refused => {
                 self.names.push(name.into());
                 Node::input(self.names.len() - 1)
             }
@@ -169,16 +191,58 @@ impl<'a> Parser<'a> {
     }
 
     fn call(&mut self, name: &str) -> Result<()> {
+        if let Some(definition) = self.definitions.and_then(|definitions| definitions.named(name)) {
+            self.arguments(definition.arity)?;
+            match definition.op {
+                Some(op) => self.nodes.push(op.into()),
+                None => definition.apply(&mut self.nodes),
+            }
+            return self.check_size();
+        }
         let Some(op) = Op::named(name) else {
+            if self.unknown == Unknown::NamesAndCalls {
+                return self.unknown_call(name);
+            }
             let hint = suggest(name, reserved_names().into_iter().filter(|name| *name != "pi"));
             return Err(Error::Formula(format!("unknown function '{name}' in the formula: {hint}")));
         };
+        self.arguments(op.arity())?;
+        self.push(op);
+        Ok(())
+    }
+
+    fn arguments(&mut self, count: usize) -> Result<()> {
         self.sum()?;
-        for _ in 1..op.arity() {
+        for _ in 1..count {
             self.expect(",")?;
             self.sum()?;
         }
-        self.push(op);
         self.expect(")")
+    }
+
+    fn unknown_call(&mut self, name: &str) -> Result<()> {
+        let mut arguments = vec![self.word()];
+        while self.eat(",") {
+            arguments.push(self.word());
+        }
+        if arguments.contains(&"") || !self.eat(")") {
+            return Err(self.error(format!(
+                "'{name}' is not a known function, and one to search for takes only columns, as in {name}(x, z)"
+            )));
+        }
+        let call = format!("{name}({})", arguments.join(", "));
+        let input = self.names.iter().position(|known| *known == call).unwrap_or_else(|| {
+            self.names.push(call);
+            self.names.len() - 1
+        });
+        self.nodes.push(Node::input(input));
+        Ok(())
+    }
+
+    fn check_size(&self) -> Result<()> {
+        if self.nodes.len() > MAX_NODES {
+            return Err(self.error(format!("it has more than {MAX_NODES} parts")));
+        }
+        Ok(())
     }
 }

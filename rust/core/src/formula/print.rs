@@ -27,7 +27,9 @@ pub(super) fn print(nodes: &[Node], names: &[String], digits: Option<usize>) -> 
     for node in nodes {
         let mut arguments = stack.split_off(stack.len() - node.op.arity()).into_iter();
         let mut next = |binding| arguments.next().expect("arity was counted").at_least(binding);
-        let name = node.op.operator().map_or("", |operator| operator.name);
+        // A call of a user's operator points at its name as an input does.
+        let own = || if node.op.is_defined() { names[node.input as usize].as_str() } else { "" };
+        let name = node.op.operator().map_or_else(own, |operator| operator.name);
         stack.push(match node.op {
             Op::Input => Text(names[node.input as usize].clone(), Atom),
             Op::Constant | Op::Parameter => number(node.value, digits),

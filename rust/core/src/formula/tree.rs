@@ -116,6 +116,16 @@ pub fn renumber_inputs(nodes: &[Node]) -> (Vec<Node>, Vec<usize>) {
     (nodes.iter().map(|node| if is_input(node) { renumber(node) } else { *node }).collect(), inputs)
 }
 
+/// The tree with each input replaced by the tree that `replacement` gives for it, if it gives one.
+pub fn substitute<'a>(nodes: &[Node], replacement: impl Fn(usize) -> Option<&'a [Node]>) -> Vec<Node> {
+    let mut out = Vec::with_capacity(nodes.len());
+    for node in nodes {
+        let tree = (node.op == Op::Input).then(|| replacement(node.input as usize)).flatten();
+        out.extend_from_slice(tree.unwrap_or(std::slice::from_ref(node)));
+    }
+    out
+}
+
 /// A hash of everything but the values of the parameters.
 pub fn shape_hash(nodes: &[Node]) -> u64 {
     let mut hasher = std::hash::DefaultHasher::new();

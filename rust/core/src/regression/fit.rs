@@ -1,10 +1,12 @@
 //! One search for formulas, from a table to an outcome.
 
 mod faithful;
+mod guided;
 mod remote;
 mod snapshot;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -14,7 +16,8 @@ pub use self::remote::Sent;
 pub use self::snapshot::Snapshot;
 use super::constants::Fitter;
 use super::front::{Entry, Front};
-use super::outcome::{self, Member, Milestone, Outcome, Progress};
+use super::knowledge::{self, Guide, GuideState};
+use super::outcome::{self, Milestone, Outcome, Progress};
 use super::polish::Polisher;
 use super::preset::Tree;
 use super::rows::{Data, Weighting};
@@ -42,6 +45,8 @@ pub struct State {
     search: Search<Model>,
     /// The preset's search, which runs in place of the other.
     trees: Option<Run<Tree>>,
+    /// With prior knowledge this holds the user's front, and the one below is over a working table.
+    guided: Option<GuideState>,
     front: Front,
     history: Vec<Milestone>,
     improvements: u64,
@@ -85,6 +90,7 @@ pub struct Fit {
     earlier_seconds: f64,
     fingerprint: u64,
     faithful: Option<Faithful>,
+    guide: Option<Arc<Guide>>,
     state: State,
 }
 
@@ -96,7 +102,12 @@ impl Fit {
         let operators = options.operator_set()?;
         let fingerprint = snapshot::fingerprint(&table);
         let faithful = Faithful::new(&table, &options)?;
-        let data = Data::new(table, options.seed);
+        let (data, guide, guided) = if Guide::is_needed(&table, &options) {
+            let (guide, guided) = Guide::new(table, &options)?;
+            (guide.working_data(&guided).0, Some(Arc::new(guide)), Some(guided))
+        } else {
+            (Data::new(table, options.seed), None, None)
+        };
         let threads = options.threads.unwrap_or_else(Threads::available);
         // A search against the clock does not repeat anyway, so it may as well use every thread.
         let spare = if options.evaluation_budget() == u64::MAX { 2 * threads } else { 0 };
@@ -121,6 +132,7 @@ impl Fit {
         let state = State {
             search,
             trees: faithful.as_ref().map(|faithful| faithful.start(options.seed)),
+            guided,
             front,
             history: Vec::new(),
             improvements: 0,
@@ -143,8 +155,10 @@ impl Fit {
             earlier_seconds: 0.0,
             fingerprint,
             faithful,
+            guide,
             state,
         };
+        fit.seed_working_front(false);
         fit.take_stock(true);
         Ok(fit)
     }
@@ -167,7 +181,7 @@ impl Fit {
         }
         let deadline = self.search_deadline();
         let halted = || interrupted() || deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        if self.advance_preset(&halted) {
+        if self.advance_preset(&halted) || self.advance_curve_fit(&halted) {
             return self.stop_reason();
         }
         let view = self.next_view();
@@ -178,7 +192,7 @@ impl Fit {
         let work =
             |island: &mut Island<Model>| harvest(island, &stage, &self.quick, polisher(), front, &halted);
         let found = search.advance(&stage, &self.threads, &halted, work);
-        self.absorb(found.into_iter().flatten());
+        self.absorb(found.into_iter().flatten(), &halted);
         self.stop_reason()
     }
 
@@ -196,10 +210,10 @@ impl Fit {
     }
 
     /// Ends an epoch with what the islands found.
-    fn absorb(&mut self, found: impl Iterator<Item = Entry>) {
+    fn absorb(&mut self, found: impl Iterator<Item = Entry>, halted: &(dyn Fn() -> bool + Sync)) {
         let mut has_changed = false;
         for mut entry in found {
-            let is_simpler = |exact: &Entry| entry.formula.complexity() < exact.formula.complexity();
+            let is_simpler = |exact: &Entry| entry.complexity < exact.complexity;
             if entry.is_exact && self.data.is_sampled() && self.state.front.exact().is_none_or(is_simpler) {
                 let loss = Fitter::default().loss(entry.formula.nodes(), &self.data, Weighting::Relative);
                 entry.is_exact = loss <= 4.0 * self.data.precision.relative.powi(2);
@@ -208,29 +222,32 @@ impl Fit {
         }
         if self.state.search.predictors.is_some() {
             for &sample in self.state.search.subset() {
-                *self.state.predictor_rows.entry(self.data.searched_rows[sample as usize]).or_default() += 1;
+                let row = self.data.searched_rows[sample as usize];
+                let row = self.guide.as_ref().map_or(row, |guide| guide.users_row(row));
+                *self.state.predictor_rows.entry(row).or_default() += 1;
             }
         }
+        self.review(has_changed && self.state.front.exact().is_some(), halted);
         self.take_stock(has_changed);
     }
 
     /// Notes a new pick, and how long to look for a simpler form of an exact one.
     fn take_stock(&mut self, has_changed: bool) {
+        let (entry, pick) = self.shown_pick();
+        let (is_exact, complexity) = (entry.is_exact, entry.complexity);
         let (seconds, evaluations, state) = (self.seconds(), self.state.evaluations(), &mut self.state);
-        let entry = &state.front.entries()[state.front.pick(self.data.table.rows())];
-        if !has_changed || state.history.last().is_some_and(|last| last.pick.formula == entry.formula) {
+        if !has_changed || state.history.last().is_some_and(|last| last.pick.formula == pick.formula) {
             return;
         }
-        if entry.is_exact {
+        if is_exact {
             let doubt = if self.data.precision.is_rounded() { 4 } else { 1 };
-            let more = u64::from(entry.formula.complexity().saturating_sub(4)).pow(3)
-                * crate::knob!("linger", 2000.0) as u64;
+            let more = u64::from(complexity.saturating_sub(4)).pow(3) * crate::knob!("linger", 2000.0) as u64;
             state.exact_until = Some(evaluations + doubt * more);
         }
         if state.history.len() == MAX_HISTORY {
             state.history = state.history.iter().step_by(2).cloned().collect();
         }
-        let pick = Member::new(entry, &self.data, self.spread);
+
         state.history.push(Milestone { seconds, evaluations, pick });
         state.improvements += 1;
     }
@@ -254,6 +271,7 @@ impl Fit {
         let nodes: usize =
             self.state.front.entries().iter().map(|entry| entry.formula.nodes().len() + 10).sum();
         let needed = (nodes * self.data.table.rows()) as f64 * 0.4e-9 + 1e-3;
+        let needed = needed + self.guided().map_or(0.0, |(guide, guided)| guide.finishing_seconds(guided));
         Some(self.deadline()? - Duration::from_secs_f64(needed.min(self.options.max_time? / 4.0)))
     }
 
@@ -267,6 +285,9 @@ impl Fit {
         };
         match self.state.exact_until {
             Some(until) if evaluations >= until || spent.is_some() => Some(StopReason::Exact),
+            _ if self.guided().is_some_and(|(guide, guided)| guide.has_converged(guided)) => {
+                Some(StopReason::Converged)
+            }
             _ => spent,
         }
     }
@@ -286,7 +307,10 @@ impl Fit {
         let (seconds, evaluations) = (self.seconds(), self.state.evaluations());
         let by_time = self.options.max_time.map_or(0.0, |limit| seconds / limit);
         let fraction = by_time.max(evaluations as f64 / self.options.evaluation_budget() as f64).min(1.0);
-        let (front, pick) = outcome::members(&self.state.front, &self.data, self.spread);
+        let (front, pick) = match self.guided() {
+            Some((guide, guided)) => (guided.members.clone(), guided.front.pick(guide.ranked_rows())),
+            None => outcome::members(&self.state.front, &self.data, self.spread),
+        };
         let (candidates, improvements) = (self.candidates(), self.state.improvements);
         Progress { seconds, evaluations, candidates, fraction, front, pick, improvements }
     }
@@ -297,11 +321,17 @@ impl Fit {
         let is_interrupted = stop_reason == StopReason::Interrupted;
         let deadline =
             if is_interrupted { Some(Instant::now() + INTERRUPTED_FINISH) } else { self.deadline() };
-        let refitted = || outcome::on_all_rows(&self.state.front, &self.data, &self.threads, deadline);
-        let finished = self.preset_front().unwrap_or_else(refitted);
-        let (front, pick) = outcome::members(&finished, &self.data, self.spread);
+        let (front, accounts, pick) = self.guided_results(deadline).unwrap_or_else(|| {
+            let refitted = || outcome::on_all_rows(&self.state.front, &self.data, &self.threads, deadline);
+            let finished = self.preset_front().unwrap_or_else(refitted);
+            let (front, pick) = outcome::members(&finished, &self.data, self.spread);
+            let fitted = if self.faithful.is_some() { &[] } else { &front[..] };
+            let accounts = knowledge::plain_accounts(fitted, pick, &self.data, self.options.known_errors);
+            (front, accounts, pick)
+        });
         Outcome {
             front,
+            accounts,
             pick,
             evaluations: self.state.evaluations(),
             candidates: self.candidates(),

@@ -15,6 +15,8 @@ const LOSS_FLOOR: f64 = 1e-24;
 pub struct Entry {
     /// The formula.
     pub formula: Formula,
+    /// Its complexity, at the costs that the user set.
+    pub complexity: u32,
     /// Its loss.
     pub loss: f64,
     /// Its loss on the quick rows, where newcomers first meet it.
@@ -55,7 +57,7 @@ impl Front {
     }
 
     fn best_within(&self, complexity: u32) -> Option<&Entry> {
-        self.entries.iter().take_while(|entry| entry.formula.complexity() <= complexity).last()
+        self.entries.iter().take_while(|entry| entry.complexity <= complexity).last()
     }
 
     /// The loss on the quick rows that a newcomer of this complexity has to beat.
@@ -66,12 +68,12 @@ impl Front {
 
     /// Adds a formula if none as simple is as good, and says whether it did.
     pub fn offer(&mut self, entry: Entry) -> bool {
-        let complexity = entry.formula.complexity();
+        let complexity = entry.complexity;
         if self.best_within(complexity).is_some_and(|rival| !entry.is_better_than(rival)) {
             return false;
         }
-        self.entries.retain(|other| other.formula.complexity() < complexity || other.is_better_than(&entry));
-        let position = self.entries.partition_point(|other| other.formula.complexity() < complexity);
+        self.entries.retain(|other| other.complexity < complexity || other.is_better_than(&entry));
+        let position = self.entries.partition_point(|other| other.complexity < complexity);
         self.entries.insert(position, entry);
         true
     }
@@ -86,7 +88,7 @@ impl Front {
         let (Some(simplest), Some(pick)) = (self.entries.first(), self.entries.get(self.pick(rows))) else {
             return 0.0;
         };
-        ((simplest.loss + LOSS_FLOOR) / (pick.loss + LOSS_FLOOR)).ln() / f64::from(pick.formula.complexity())
+        ((simplest.loss + LOSS_FLOOR) / (pick.loss + LOSS_FLOOR)).ln() / f64::from(pick.complexity)
     }
 
     /// The position of the formula with the shortest description of itself and of its errors on `rows` rows.
@@ -98,7 +100,7 @@ impl Front {
         let mut pick = 0;
         for (index, entry) in self.entries.iter().enumerate().skip(1) {
             let held = &self.entries[pick];
-            let added = f64::from(entry.formula.complexity() - held.formula.complexity());
+            let added = f64::from(entry.complexity - held.complexity);
             if (held.expected_loss() / entry.expected_loss()).ln() > entry.price(rows) * added {
                 pick = index;
             }

@@ -3,6 +3,7 @@
 mod constants;
 mod fit;
 mod front;
+mod knowledge;
 mod options;
 mod outcome;
 mod polish;
@@ -14,6 +15,7 @@ mod table;
 mod terms;
 
 pub use fit::{Fit, Sent, Snapshot, State};
+pub use knowledge::{Account, ArgumentSize, Constant, LossFunction, Numbers, Structure, Unit, Units};
 pub use options::{DEFAULT_EVALUATIONS, DEFAULT_OPERATORS, Options, Preset};
 pub use outcome::{Member, Milestone, Outcome, Progress};
 pub use table::{MAX_COLUMNS, Table};

@@ -1,10 +1,13 @@
 //! What a user may set, with the defaults and the checks.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
+use super::{Structure, Units};
 use crate::error::suggest;
 use crate::evolution::Fitness;
-use crate::formula::OpSet;
+use crate::formula::{Definitions, OpSet};
 use crate::{Error, Result};
 
 /// The point evaluations of a search that is given no budget.
@@ -40,7 +43,8 @@ pub struct Options {
     pub threads: Option<usize>,
     /// Populations that evolve side by side. More threads than this gain nothing.
     pub islands: Option<usize>,
-    /// The operators that formulas may use.
+    /// The operators that formulas may use, by name or as in `gauss(u) = exp(-u**2)`. Definitions alone are
+    /// added to the default operators.
     pub operators: Option<Vec<String>>,
     /// The highest complexity of a returned formula.
     pub max_complexity: u32,
@@ -52,6 +56,24 @@ pub struct Options {
     pub preset: Option<Preset>,
     /// Changes, by name, to its [`PresetSettings`](super::preset::PresetSettings).
     pub preset_settings: serde_json::Map<String, serde_json::Value>,
+    /// The form of every formula, as in `a*exp(-b*t) + f(x, z)`.
+    pub template: Option<String>,
+    /// The lowest and highest value of the template's constants, by name.
+    pub bounds: BTreeMap<String, [Option<f64>; 2]>,
+    /// Formulas to start from.
+    pub guesses: Vec<String>,
+    /// Numbers that formulas may use by name.
+    pub constants: BTreeMap<String, f64>,
+    /// The units of the columns and of the target.
+    pub units: Option<Units>,
+    /// Rules on the shape of formulas.
+    pub structure: Structure,
+    /// The name of a loss, or one written as in `loss(y, p) = abs(y - p)**1.5`.
+    pub loss: Option<String>,
+    /// Whether each row's weight is one over its known variance.
+    pub known_errors: bool,
+    /// The share of the rows that is held out to rank formulas on.
+    pub validation_fraction: Option<f64>,
 }
 
 impl Default for Options {
@@ -68,6 +90,15 @@ impl Default for Options {
             layering: None,
             preset: None,
             preset_settings: Default::default(),
+            template: None,
+            bounds: BTreeMap::new(),
+            guesses: Vec::new(),
+            constants: BTreeMap::new(),
+            units: None,
+            structure: Structure::default(),
+            loss: None,
+            known_errors: false,
+            validation_fraction: None,
         }
     }
 }
@@ -114,7 +145,31 @@ impl Options {
 
     /// The operators that formulas may use.
     pub fn operator_set(&self) -> Result<OpSet> {
-        self.operators.as_ref().map_or_else(|| OpSet::named(&DEFAULT_OPERATORS), |names| OpSet::named(names))
+        let Some(given) = &self.operators else { return OpSet::named(&DEFAULT_OPERATORS) };
+        let mut names: Vec<&str> =
+            given.iter().map(String::as_str).filter(|text| !text.contains('=')).collect();
+        if names.is_empty() && !given.is_empty() {
+            names.extend(DEFAULT_OPERATORS);
+        }
+        Ok(OpSet::of(OpSet::named(&names)?.iter().chain(self.definitions()?.operators())))
+    }
+
+    /// The functions that a template, a guess or a loss may call.
+    pub fn definitions(&self) -> Result<Definitions> {
+        Definitions::new(
+            self.operators.iter().flatten().map(String::as_str).filter(|text| text.contains('=')),
+        )
+    }
+
+    /// Whether they ask for more than least squares over the operator table.
+    pub(super) fn has_knowledge(&self) -> bool {
+        self.template.is_some()
+            || self.units.is_some()
+            || self.validation_fraction.is_some()
+            || !(self.bounds.is_empty() && self.guesses.is_empty() && self.constants.is_empty())
+            || self.structure != Structure::default()
+            || self.loss.as_ref().is_some_and(|loss| loss != "squared")
+            || self.operators.iter().flatten().any(|text| text.contains('='))
     }
 
     /// The budget of point evaluations, which a time limit alone removes.

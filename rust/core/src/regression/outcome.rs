@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::constants::{Effort, Fitter};
 use super::front::{Entry, Front};
+use super::knowledge::Account;
 use super::rows::{Data, Weighting};
 use crate::evolution::{StopReason, Threads};
 use crate::formula::{Formula, Node};
@@ -17,7 +18,7 @@ pub struct Member {
     pub formula: Formula,
     /// Its complexity.
     pub complexity: u32,
-    /// The mean squared error.
+    /// The mean loss: the squared error, unless another was asked for.
     pub loss: f64,
     /// The root mean squared error.
     pub rmse: f64,
@@ -30,13 +31,7 @@ impl Member {
     pub(super) fn new(entry: &Entry, data: &Data, spread: f64) -> Self {
         let rmse = data.root_mean_square(entry.loss);
         let r2 = if spread > 1e-30 { 1.0 - entry.loss / spread } else { 1.0 };
-        Self {
-            formula: entry.formula.clone(),
-            complexity: entry.formula.complexity(),
-            loss: rmse * rmse,
-            rmse,
-            r2,
-        }
+        Self { formula: entry.formula.clone(), complexity: entry.complexity, loss: rmse * rmse, rmse, r2 }
     }
 }
 
@@ -87,6 +82,8 @@ pub struct Outcome {
     pub history: Vec<Milestone>,
     /// Rows of the table that the best predictor held, each with the number of epochs in which it did.
     pub predictor_rows: Vec<(u32, u32)>,
+    /// Each member's constants and their uncertainty. The preset, which does not fit constants, gives none.
+    pub accounts: Vec<Account>,
 }
 
 /// The best constant on the searched rows.

@@ -202,7 +202,10 @@ impl<'a> Polisher<'a> {
 
     /// Fits a finished tree on all searched rows, and measures it.
     pub fn entry(&mut self, mut nodes: Vec<Node>, may_be_exact: bool, front: &Front) -> Option<Entry> {
-        let complexity = tree::complexity(&nodes);
+        let complexity = match &self.data.table.rules {
+            Some(rules) => rules.admit(&mut nodes, self.max_complexity == u32::MAX)?,
+            None => tree::complexity(&nodes),
+        };
         if complexity > self.max_complexity || nodes.iter().any(|node| !self.operators.has(node.op)) {
             return None;
         }
@@ -225,6 +228,7 @@ impl<'a> Polisher<'a> {
             self.fitter.fit(&mut nodes, searched, Weighting::Given, Effort { passes, ..Effort::SEARCH });
         let risk = risk::assess(&mut self.fitter, &nodes, &curvature, searched);
         Some(Entry {
+            complexity,
             quick_loss: self.fitter.loss(&nodes, quick, Weighting::Given),
             formula: Formula::try_from(nodes).ok().filter(|_| curvature.loss.is_finite())?,
             loss: curvature.loss,

@@ -54,11 +54,16 @@ pub fn assess(fitter: &mut Fitter, nodes: &[Node], curvature: &Curvature, rows: 
     };
     let nats: f64 = values.zip(slopes.chunks(stride)).map(sharpness).filter(|nats| nats.is_finite()).sum();
     let stated = (nats / rows.count() as f64).exp();
-    let poles = if has_pole(fitter, nodes, rows) { POLE_PENALTY } else { 1.0 };
+    let poles = pole_penalty(fitter, nodes, rows);
     Risk {
         inflation: left_out.max(1.0) * stated * poles,
         effective_rows: (3.0 / fourth_powers).min(rows.count() as f64),
     }
+}
+
+/// What a formula's loss is multiplied by for a pole between its rows.
+pub fn pole_penalty(fitter: &mut Fitter, nodes: &[Node], rows: &Rows) -> f64 {
+    if has_pole(fitter, nodes, rows) { POLE_PENALTY } else { 1.0 }
 }
 
 /// Whether something that the tree divides by, or takes the logarithm of, changes sign between rows.

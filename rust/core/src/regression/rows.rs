@@ -82,7 +82,8 @@ pub struct Data {
     pub searched_rows: Vec<u32>,
     searched: OnceLock<Rows>,
     quick: OnceLock<Rows>,
-    mean_weight: f64,
+    /// The mean of the weights, which the rows' scales are relative to.
+    pub mean_weight: f64,
 }
 
 impl Data {
@@ -116,10 +117,15 @@ impl Data {
         }
     }
 
-    fn rows_with(&self, inputs: Columns<f64>, rows: impl ExactSizeIterator<Item = usize> + Clone) -> Rows {
+    fn rows_with(
+        &self,
+        mut inputs: Columns<f64>,
+        rows: impl ExactSizeIterator<Item = usize> + Clone,
+    ) -> Rows {
         let scale = |row| {
             self.table.weights.as_ref().map_or(1.0, |w: &Vec<f64>| f64::sqrt(w[row] / self.mean_weight))
         };
+        inputs.definitions.clone_from(&self.table.definitions);
         let over_size = 1.0 / self.size;
         Rows {
             inputs,

@@ -1,5 +1,9 @@
 //! The user's table, checked.
 
+use std::sync::Arc;
+
+use super::knowledge::{LossFunction, Rules};
+use crate::formula::Definitions;
 use crate::{Error, Result};
 
 /// The most input columns in a table.
@@ -15,6 +19,12 @@ pub struct Table {
     /// The lowest value of each column.
     pub(super) lowest: Vec<f64>,
     pub(super) highest: Vec<f64>,
+    pub(super) held_out: Option<Box<Table>>,
+    pub(super) loss: Option<LossFunction>,
+    /// The user's operators, which formulas over it may call.
+    pub(super) definitions: Option<Arc<Definitions>>,
+    /// What formulas over it must keep to.
+    pub(super) rules: Option<Rules>,
 }
 
 impl Table {
@@ -54,7 +64,37 @@ impl Table {
                 );
             }
         }
-        Ok(Self { columns, target, weights, names, lowest, highest })
+        Ok(Self {
+            columns,
+            target,
+            weights,
+            names,
+            lowest,
+            highest,
+            held_out: None,
+            loss: None,
+            definitions: None,
+            rules: None,
+        })
+    }
+
+    /// Adds rows with the same columns, on which formulas are ranked and picked but not fitted.
+    pub fn validated_on(mut self, held_out: Table) -> Result<Self> {
+        if held_out.names != self.names {
+            return Err(Error::Data("the validation rows have other columns than the table".into()));
+        }
+        self.held_out = Some(Box::new(held_out));
+        Ok(self)
+    }
+
+    /// Judges formulas by a function in place of the option `loss`.
+    pub fn with_loss(self, loss: LossFunction) -> Self {
+        Self { loss: Some(loss), ..self }
+    }
+
+    /// The name of something that it holds besides its rows.
+    pub(super) fn extras(&self) -> Option<&'static str> {
+        self.held_out.as_ref().map(|_| "validation").or(self.loss.as_ref().map(|_| "loss"))
     }
 
     /// The number of rows.

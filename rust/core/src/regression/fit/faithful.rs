@@ -48,7 +48,7 @@ impl Faithful {
             .flat_map(Map::<_, Value>::keys)
             .map(String::as_str)
             .find(is_foreign);
-        if let Some(name) = foreign.or(table.weights().map(|_| "sample_weight")) {
+        if let Some(name) = foreign.or(table.weights().map(|_| "sample_weight")).or(table.extras()) {
             return Err(Error::Option(format!(
                 "{name} cannot be used with the preset, whose own numbers are in preset_settings"
             )));
@@ -118,7 +118,15 @@ impl Fit {
         let loss = Fitter::default().loss(formula.nodes(), &self.data, Weighting::Given);
         let risk = Risk { inflation: 1.0, effective_rows: self.data.table.rows() as f64 };
         let mut front = Front::default();
-        (loss.is_finite() && front.offer(Entry { formula, loss, quick_loss: loss, risk, is_exact: false }))
-            .then_some(front)
+        (loss.is_finite()
+            && front.offer(Entry {
+                complexity: formula.complexity(),
+                formula,
+                loss,
+                quick_loss: loss,
+                risk,
+                is_exact: false,
+            }))
+        .then_some(front)
     }
 }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Fit, harvest};
 use crate::evolution::{Island, Stage, View};
 use crate::regression::front::{Entry, Front};
+use crate::regression::knowledge::GuideState;
 use crate::regression::polish::Polisher;
 use crate::regression::terms::{Model, Terms};
 use crate::{Error, Result};
@@ -25,6 +26,7 @@ const ROUND_TRIP: f64 = 0.1;
 struct Job {
     islands: Vec<Island<Model>>,
     front: Front,
+    guided: Option<GuideState>,
     view: View,
     /// When to stop even if the quota is not spent.
     seconds: Option<f64>,
@@ -78,7 +80,14 @@ impl Fit {
         let job = |index: usize| {
             let islands =
                 islands[index * islands.len() / count..(index + 1) * islands.len() / count].to_vec();
-            encode(&Job { islands, front: front.clone(), view: view.clone(), seconds, repeats })
+            encode(&Job {
+                islands,
+                front: front.clone(),
+                guided: self.state.guided.clone(),
+                view: view.clone(),
+                seconds,
+                repeats,
+            })
         };
         let jobs = (0..count).map(job).collect();
         Sent { jobs, view, until: seconds.map(|seconds| now + Duration::from_secs_f64(seconds)) }
@@ -93,17 +102,22 @@ impl Fit {
 
     /// Runs a job on the calling thread, and gives the reply. The same job may be run again.
     pub fn work(&self, job: &[u8]) -> Result<Vec<u8>> {
-        let Job { mut islands, mut front, mut view, seconds, repeats } = decode(job)?;
+        let Job { mut islands, mut front, guided, mut view, seconds, repeats } = decode(job)?;
+        let bench = self.workbench(guided.as_ref());
+        let (data, space, all, quick) = match &bench {
+            Some((bench, _)) => (&bench.data, &bench.space, &bench.all, &bench.quick),
+            None => (&self.data, &self.space, &self.all, &self.quick),
+        };
         let until = seconds
             .and_then(|seconds| Instant::now().checked_add(Duration::try_from_secs_f64(seconds).ok()?));
         let (halted, mut found) = (|| has_passed(until), Vec::new());
         loop {
-            let problem = Terms::new(&self.data, &self.space, &front);
-            let stage = Stage::new(&problem, &self.all, &self.settings, &view);
+            let problem = Terms::new(data, space, &front);
+            let stage = Stage::new(&problem, all, &self.settings, &view);
             let known = found.len();
             for island in &mut islands {
-                let polisher = Polisher::new(&self.data, self.operators, self.options.max_complexity);
-                found.extend(harvest(island, &stage, &self.quick, polisher, &front, &halted));
+                let polisher = Polisher::new(data, self.operators, self.options.max_complexity);
+                found.extend(harvest(island, &stage, quick, polisher, &front, &halted));
             }
             if !repeats || halted() {
                 return Ok(encode(&Reply { islands, found }));
@@ -126,7 +140,10 @@ impl Fit {
             replies.iter().map(|reply| decode(reply.as_ref())).collect::<Result<_>>()?;
         let (islands, found): (Vec<_>, Vec<_>) = replies.into_iter().map(|r| (r.islands, r.found)).unzip();
         self.state.search.islands = islands.concat();
-        self.absorb(found.into_iter().flatten());
+        let deadline = self.search_deadline();
+        if !self.advance_curve_fit(&|| has_passed(deadline)) {
+            self.absorb(found.into_iter().flatten(), &|| has_passed(deadline));
+        }
         Ok(())
     }
 }

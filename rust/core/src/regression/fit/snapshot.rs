@@ -101,6 +101,7 @@ impl Fit {
         self.check(snapshot)?;
         self.state = snapshot.state.clone();
         self.settings.islands = self.state.search.islands.len();
+        self.set_table();
         self.earlier_seconds += snapshot.seconds;
         Ok(())
     }
@@ -136,9 +137,15 @@ impl Fit {
         let State { search, front, history, .. } = &snapshot.state;
         let formulas = front.entries().iter().map(|entry| &entry.formula);
         let mut nodes = formulas.chain(history.iter().map(|step| &step.pick.formula)).flat_map(|f| f.nodes());
-        let width = self.data.table.columns().len();
+        let is_guided = match (&self.guide, &snapshot.state.guided) {
+            (Some(guide), Some(guided)) if guide.accepts(guided) => true,
+            (None, None) => false,
+            _ => return Err(damaged()),
+        };
+        // A working table's width changes from round to round.
+        let width = if is_guided { usize::MAX } else { self.data.table.columns().len() };
         let is_whole = !front.entries().is_empty()
-            && front.entries().is_sorted_by(|a, b| a.formula.complexity() < b.formula.complexity())
+            && front.entries().is_sorted_by(|a, b| a.complexity < b.complexity)
             && !search.islands.is_empty()
             && (0.0..1e12).contains(&snapshot.seconds)
             && nodes.all(|node| node.op != Op::Input || (node.input as usize) < width);
@@ -160,5 +167,6 @@ pub(super) fn fingerprint(table: &Table) -> u64 {
     hasher.update(format!("{:?} {}", table.names(), table.rows()).as_bytes());
     let columns = table.columns().iter().map(Vec::as_slice).chain([table.target()]).chain(table.weights());
     columns.for_each(|column| hasher.update(bytemuck::cast_slice(column)));
+    table.held_out.iter().for_each(|rows| hasher.update(&fingerprint(rows).to_le_bytes()));
     hasher.digest()
 }

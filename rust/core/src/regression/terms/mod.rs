@@ -162,7 +162,7 @@ impl<'a> Terms<'a> {
             let price = pick.price(self.data.table.rows());
             (
                 price * octaves(knob!("plow", -1.0), knob!("phigh", 2.0)),
-                f64::from(pick.formula.complexity()) + octaves(2.0, 5.0),
+                f64::from(pick.complexity) + octaves(2.0, 5.0),
             )
         } else {
             let slope = if entries.len() > 1 { self.slope.min(knob!("maxslope", 0.6)) } else { 0.3 };
@@ -189,6 +189,7 @@ impl<'a> Terms<'a> {
         }
         let before = child.terms.len();
         let fits = self.allows(tree) && child.add(tree, is_factor);
+        self.data.table.rules.as_ref().inspect(|rules| child.reprice(before, rules));
 
         child.change = match &child.terms[before..] {
             _ if !fits => Change::None,
@@ -215,7 +216,7 @@ impl<'a> Terms<'a> {
     fn allows(&self, tree: &[Node]) -> bool {
         tree.iter().all(|node| {
             self.space.operators.has(node.op) || matches!(node.op, Op::Square | Op::Add | Op::Sub)
-        })
+        }) && self.data.table.rules.as_ref().is_none_or(|rules| rules.allows_term(tree))
     }
 
     fn editor<'m>(&'m self, model: &'m Model) -> Editor<'m> {
@@ -297,7 +298,7 @@ impl Problem for Terms<'_> {
         let style = self.random_style(refines, rng);
         let algebra = self.data.algebra(self.space.operators);
         let entries = self.front.entries();
-        let within = entries.partition_point(|entry| entry.formula.complexity() <= style.max_cost);
+        let within = entries.partition_point(|entry| entry.complexity <= style.max_cost);
         if !refines && style.link.power().is_some() && rng.random_bool(knob!("prefactor", 0.4)) {
             let entry = entries.choose(rng).map(|entry| entry.formula.nodes());
             if let Some(model) = entry
@@ -313,9 +314,12 @@ impl Problem for Terms<'_> {
                 .filter(|_| rng.random_bool(knob!("rseed", 0.8))),
             false => entries[..within].choose(rng).filter(|_| rng.random_bool(knob!("seeded", 0.5))),
         };
-        let seed =
-            entry.and_then(|entry| convert::from_tree(entry.formula.nodes(), style, rng.random(), &algebra));
+        let guess = self.data.table.rules.as_ref().and_then(|rules| rules.guesses.choose(rng));
+        let start = guess.filter(|_| rng.random_ratio(1, 5)).map(Vec::as_slice);
+        let start = start.or(entry.map(|entry| entry.formula.nodes()));
+        let seed = start.and_then(|nodes| convert::from_tree(nodes, style, rng.random(), &algebra));
         let mut model = seed.unwrap_or_else(|| Model::new(style));
+        self.data.table.rules.as_ref().inspect(|rules| model.reprice(0, rules));
         while !model.terms.is_empty()
             && (model.cost() > style.max_cost || rng.random_bool(knob!("kick", 0.3)))
         {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::link::Link;
 use crate::formula::{Node, Op, tree};
+use crate::regression::knowledge::Rules;
 use crate::regression::rows::Weighting;
 
 /// The most terms in a model.
@@ -152,6 +153,14 @@ impl Model {
         self.prefactor.clear();
         self.prefactor.extend(nodes.iter().filter(|_| tree::has_input(nodes)).map(fixed));
         self.terms.iter_mut().for_each(|term| term.column = None);
+    }
+
+    /// Prices the terms from `first` on, which have just been added, at the user's costs.
+    pub fn reprice(&mut self, first: usize, rules: &Rules) {
+        for index in first..self.terms.len() {
+            let joining = u32::from(self.terms[index].cost) - tree::complexity(self.body(index));
+            self.terms[index].cost = (joining + rules.complexity(self.body(index))) as u16;
+        }
     }
 
     /// Removes a term.

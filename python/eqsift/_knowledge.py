@@ -1,0 +1,47 @@
+"""The options that depend on the table or need Python to read them, as plain data for the engine."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from eqsift._options import SearchOptions, plain
+from eqsift._training import Training
+from eqsift.formula import Formula
+
+
+def engine_knowledge(options: SearchOptions, training: Training) -> dict[str, Any]:
+    """What was set of the bounds, guesses, units, required columns, loss and error bars."""
+    aliases, known = training.aliases, dict[str, Any]()
+    if options.bounds is not None:
+        known["bounds"] = plain("bounds", _bounds(options.bounds))
+    if options.guesses is not None:
+        guesses = [options.guesses] if isinstance(options.guesses, str | Formula) else options.guesses
+        known["guesses"] = [str(guess) for guess in guesses]
+    if isinstance(options.structure, Mapping) and "required" in options.structure:
+        required = options.structure["required"]
+        names = [required] if isinstance(required, str) else plain("structure", required)
+        names = [aliases.get(name, name) for name in names] if isinstance(names, list) else names
+        known["structure"] = plain("structure", {**options.structure, "required": names})
+    if options.units is not None or options.target_unit is not None:
+        from eqsift._units import engine_units
+
+        known["units"] = engine_units(options.units, options.target_unit, aliases)
+        known["units"]["dimensional_constants"] = bool(options.dimensional_constants)
+    if callable(options.loss):
+        # The engine gets the function with the table. Its name lets a checkpoint tell another loss.
+        known["loss"] = f"the function {getattr(options.loss, '__qualname__', type(options.loss).__name__)}"
+    elif options.loss is not None:
+        known["loss"] = plain("loss", options.loss)
+    if training.known_errors:
+        known["known_errors"] = True
+    return known
+
+
+def _bounds(bounds: Any) -> dict[str, list[Any]]:
+    try:
+        return {
+            name: [None if low == -math.inf else low, None if high == math.inf else high]
+            for name, (low, high) in bounds.items()
+        }
+    except (AttributeError, TypeError, ValueError):
+        raise ValueError('bounds must give (lowest, highest) by name, as in {"b": (0, None)}') from None

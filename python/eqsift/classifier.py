@@ -1,0 +1,106 @@
+"""Classification by formulas for the log-odds."""
+
+import time
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_expit, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from eqsift import _targets
+from eqsift._inputs import Floats, as_vector
+from eqsift._options import SearchOptions
+from eqsift.formula import Formula
+from eqsift.regressor import SymbolicRegressor
+
+MAX_CLASSES = 100
+
+
+class SymbolicClassifier(SearchOptions, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Finds a formula for the log-odds of the second of two classes, or of each of more against the rest.
+
+    It takes the options of `SymbolicRegressor` other than `loss`, `target_unit` and `preset`.
+
+    Attributes:
+        classes_: The labels, in sorted order.
+        formulas_: One formula for two classes, else one for each class.
+        estimators_: The fitted model behind each formula, with its whole front.
+    """
+
+    estimators_: list[SymbolicRegressor]
+    formulas_: list[Formula]
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, validation: Any = None) -> Self:
+        """Search. `validation` is `(X, y)` of rows to rank and pick formulas on."""
+        began = time.monotonic()
+        for name in ("loss", "target_unit", "preset"):
+            if getattr(self, name) is not None:
+                raise ValueError(f"{name} cannot be used with SymbolicClassifier, which fits log-odds")
+        if y is None:
+            raise ValueError("fit requires y to be passed, but the target y is None")
+        labels = column_or_1d(y, warn=True)
+        check_classification_targets(labels)
+        classes = np.unique(labels)
+        if not 2 <= len(classes) <= MAX_CLASSES:
+            raise ValueError(f"y has {len(classes)} class(es), and needs from 2 to {MAX_CLASSES}")
+        wanted = classes[1:] if len(classes) == 2 else classes
+        weights = None if sample_weight is None else as_vector(sample_weight, "sample_weight")
+        models = []
+        for label, model in zip(wanted, _targets.searches(self, len(wanted), began), strict=True):
+            model.loss, model.target_unit = "logistic", None if self.units is None else "1"
+            soft, held_out = _soft_labels(labels == label), validation
+            if isinstance(validation, tuple | list) and len(validation) in (2, 3):
+                held_out = (validation[0], soft[(column_or_1d(validation[1]) == label) * 1], *validation[2:])
+            models.append(model.fit(X, soft[(labels == label) * 1], weights, validation=held_out))
+            model.target_name_ = f"log_odds({label})"
+        _targets.adopt(self, models, began)
+        self.classes_ = classes
+        return self
+
+    @property
+    def formula_(self) -> Formula:
+        """With two classes, the log-odds of the second."""
+        check_is_fitted(self)
+        if len(self.formulas_) > 1:
+            raise AttributeError("with more than two classes there is a formula for each, in formulas_")
+        return self.formulas_[0]
+
+    def decision_function(self, X: Any) -> Floats:
+        """The log-odds on each row: one column for each class, or a vector if there are two."""
+        check_is_fitted(self)
+        try:
+            odds = np.column_stack([model.predict(X) for model in self.estimators_])
+        except ValueError as error:
+            raise ValueError(str(error).replace("SymbolicRegressor", type(self).__name__)) from None
+        # Where a formula is not defined, the simplest one of its front stands in.
+        for column, model in zip(odds.T, self.estimators_, strict=True):
+            if (undefined := np.isnan(column)).any():
+                column[undefined] = np.nan_to_num(model.front_[0].formula(X)[undefined])
+        odds = np.nan_to_num(odds)
+        return odds[:, 0] if len(self.estimators_) == 1 else odds
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each of `classes_` on each row."""
+        odds = self.decision_function(X)
+        each = np.column_stack([-odds, odds]) if odds.ndim == 1 else odds
+        probabilities: Floats = softmax(log_expit(each), axis=1)
+        return probabilities
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The most probable class on each row."""
+        odds = self.decision_function(X)
+        labels: NDArray[Any] = self.classes_[(odds > 0) * 1 if odds.ndim == 1 else odds.argmax(axis=1)]
+        return labels
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "client": None}
+
+
+def _soft_labels(is_member: NDArray[np.bool_]) -> Floats:
+    """Platt's targets for rows outside and inside a class. They keep separable odds finite."""
+    inside = int(is_member.sum())
+    return np.array([1 / (len(is_member) - inside + 2), (inside + 1) / (inside + 2)])

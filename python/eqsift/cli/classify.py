@@ -1,0 +1,41 @@
+"""`eqsift classify`: formulas for the log-odds of the classes in one column of a file."""
+
+import json
+from typing import Any
+
+import click
+
+from eqsift.cli._knowledge_options import knowledge_options, take_units
+from eqsift.cli._search_options import search_options
+from eqsift.cli._table_options import table_options
+from eqsift.cli.fit import as_dict, as_text
+
+
+@click.command()
+@click.argument("file")
+@click.option(
+    "--target", metavar="COLUMN", required=True, help="The column of classes: words or whole numbers."
+)
+@search_options
+@knowledge_options
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@table_options
+def classify(file: str, target: str, as_json: bool, reading: dict[str, Any], **options: Any) -> None:
+    """Find formulas that tell the classes in one column of FILE from the others."""
+    from eqsift.classifier import SymbolicClassifier
+    from eqsift.tables import read_table
+
+    table = read_table(file, **reading)
+    X, y = table.split(target, labels=True)
+    take_units(options, table.units, X.column_names, [])
+    model = SymbolicClassifier(**options).fit(X, y)
+    accuracy = model.score(X, y)
+    if as_json:
+        results = [as_dict(each) for each in model.estimators_]
+        click.echo(
+            json.dumps(
+                {"classes": model.classes_.tolist(), "accuracy": accuracy, "targets": results}, indent=2
+            )
+        )
+    else:
+        click.echo("\n\n".join([*map(as_text, model.estimators_), f"accuracy on these rows: {accuracy:.1%}"]))

@@ -1,0 +1,190 @@
+//! From a formula of the right form to an entry of the user's front: fitted, checked against every rule, ranked.
+
+use super::Knowledge;
+use super::descent::{Descent, Unknowns, quantile};
+use super::loss::Loss;
+use super::structure::Numbers;
+use super::template::named_constant;
+use super::views::GROSS;
+use crate::formula::{Formula, Node, Op, tree};
+use crate::regression::constants::{Effort, Fitter};
+use crate::regression::front::Entry;
+use crate::regression::risk::{self, Risk};
+use crate::regression::rows::{Data, Weighting};
+
+/// Under a robust loss, a formula is judged by the errors that this share of the rows stays under.
+const TRUSTED_SHARE: f64 = 0.8;
+/// The most constants that are put into a formula only to carry a unit.
+const MOST_CARRIERS: usize = 8;
+
+impl Knowledge {
+    /// The simplest way to write a hole's filling that keeps to the rules, put into `anchor`.
+    pub(super) fn filled(&self, anchor: &[Node], hole: usize, filling: &[Node]) -> Vec<Node> {
+        let algebra = self.data.algebra(self.operators);
+        let forms = [algebra.simplify(filling), algebra.collect(filling), filling.to_vec()];
+        let forms =
+            forms.map(|form| (self.rules.complexity(&form), self.template.refilled(anchor, hole, &form)));
+        let is_broken = |nodes: &[Node]| !self.has_allowed_parts(nodes) || !self.may_be_sound(nodes);
+        forms.into_iter().min_by_key(|(size, nodes)| (is_broken(nodes), *size)).unwrap_or_default().1
+    }
+
+    fn has_allowed_parts(&self, nodes: &[Node]) -> bool {
+        let is_allowed =
+            |part: &[Node]| self.rules.allows(part) && part.iter().all(|node| self.operators.has(node.op));
+        self.template.fillings(nodes).into_iter().all(is_allowed)
+    }
+
+    /// Whether it is sound, or can be made so by constants that carry units.
+    pub(super) fn may_be_sound(&self, nodes: &[Node]) -> bool {
+        self.basis.as_ref().is_none_or(|basis| basis.frees_constants || self.constant_units(nodes).is_ok())
+    }
+
+    /// The unit of each unknown that has one, or the root of a part whose unit is wrong.
+    pub(super) fn constant_units(&self, nodes: &[Node]) -> Result<Vec<Option<String>>, usize> {
+        let unknowns = Unknowns::of(nodes);
+        let Some(basis) = &self.basis else { return Ok(vec![None; unknowns.count()]) };
+        let unknown = |position: usize| {
+            let node = &nodes[position];
+            let is_free = basis.frees_constants
+                || named_constant(node).is_some_and(|index| index < self.template.constants.len());
+            (node.op == Op::Parameter && is_free)
+                .then(|| unknowns.slots[tree::parameter_count(&nodes[..position])])
+        };
+        Ok(basis.solve(nodes, unknowns.count(), unknown)?.iter().map(|unit| basis.text(unit)).collect())
+    }
+
+    /// Puts a constant wherever one is needed to carry a unit.
+    fn add_unit_carriers(&self, nodes: &mut Vec<Node>) {
+        for _ in 0..MOST_CARRIERS {
+            let Err(culprit) = self.constant_units(nodes) else { return };
+            let fillings = self.template.fillings(nodes);
+            let whole = fillings.first().map(|filling| (0, filling.len() - 1));
+            let Some((hole, root)) = self.template.locate(nodes, culprit).or(whole) else { return };
+            let mut filling = fillings[hole].to_vec();
+            let part = tree::subtree(&filling, root);
+            if filling[part.start].op == Op::Constant && (part.len() == 1 || filling[root].op == Op::Mul) {
+                filling[part.start].op = Op::Parameter;
+            } else {
+                filling.insert(part.end, Op::Mul.into());
+                filling.insert(part.start, Node::parameter(1.0));
+            }
+            *nodes = self.template.refilled(nodes, hole, &filling);
+        }
+    }
+
+    /// Fits a formula well enough to rank it.
+    pub(super) fn refine(&self, nodes: &mut Vec<Node>, descent: &mut Descent) {
+        if !self.template.constants.is_empty() || !self.is_exact(nodes, &self.data, descent) {
+            let rows = if self.loss.is_quadratic() { self.data.searched() } else { self.data.quick() };
+            descent.settle(nodes, rows, self.data.quick(), 0..2, Effort::SEARCH);
+        }
+    }
+
+    /// The entry for a formula, unless it cannot be made to keep the rules.
+    pub(super) fn judge(&self, mut nodes: Vec<Node>, descent: &mut Descent) -> Option<Entry> {
+        let has_named = self.given < self.template.width;
+        if !has_named && !self.may_be_sound(&nodes) {
+            return None;
+        }
+        self.refine(&mut nodes, descent);
+        if self.template.has_form() && !self.template.holes.is_empty() {
+            self.snap_numbers(&mut nodes, descent);
+        }
+        if has_named {
+            self.name_numbers(&mut nodes, descent);
+        }
+        if self.numbers != Numbers::Real {
+            self.round_numbers(&mut nodes, descent)?;
+        } else if self.basis.as_ref().is_some_and(|basis| basis.frees_constants) {
+            self.add_unit_carriers(&mut nodes);
+        }
+        let complexity = self.rules.complexity(&nodes);
+        let keeps_rules = (complexity <= self.max_complexity || self.template.holes.is_empty())
+            && self.has_allowed_parts(&nodes)
+            && self.rules.missing(&nodes).next().is_none()
+            && self.constant_units(&nodes).is_ok();
+        keeps_rules.then(|| self.entry(nodes, complexity, descent))?
+    }
+
+    fn entry(&self, nodes: Vec<Node>, complexity: u32, descent: &mut Descent) -> Option<Entry> {
+        let mut loss = self.standing(&nodes, &self.data, descent);
+        let mut is_exact = loss.is_finite() && self.is_exact(&nodes, &self.data, descent);
+        let (mut fitter, rows) = (Fitter::default(), self.data.searched());
+        let plain = |rows: usize, unknowns: usize| Risk {
+            inflation: (rows + unknowns) as f64 / (rows.saturating_sub(unknowns) as f64).max(0.01),
+            effective_rows: rows as f64,
+        };
+        let risk = if let Some(held_out) = &self.held_out {
+            let mut descent = self.descent(held_out);
+            loss = if loss.is_finite() { self.standing(&nodes, held_out, &mut descent) } else { loss };
+            is_exact &= self.is_exact(&nodes, held_out, &mut descent);
+            plain(held_out.searched().count(), 0)
+        } else if matches!(self.loss, Loss::Squared) {
+            let curvature = fitter.fit(
+                &mut nodes.clone(),
+                rows,
+                Weighting::Given,
+                Effort { passes: 0, ..Effort::SEARCH },
+            );
+            risk::assess(&mut fitter, &nodes, &curvature, rows)
+        } else {
+            let unknowns = Unknowns::of(&nodes).count();
+            let risk = plain(rows.count(), unknowns);
+            // Each number takes as many digits to state as the fit has, which on few rows outweighs all else.
+            let stated = loss.clamp(1e-24, 1.0).powf(-(unknowns as f64) / rows.count() as f64);
+            Risk {
+                inflation: risk.inflation * stated * risk::pole_penalty(&mut fitter, &nodes, rows),
+                ..risk
+            }
+        };
+        descent.evaluations += fitter.evaluations;
+        self.definitions.expand(&nodes)?;
+        let formula = Formula::try_from(nodes).ok().filter(|_| loss.is_finite())?;
+        Some(Entry { formula, complexity, loss, quick_loss: loss, risk, is_exact })
+    }
+
+    /// What formulas are ranked by: a number that behaves as a mean squared error does. Outliers would drown
+    /// the gains in a robust loss itself, so there it is multiplied by the size of the other rows' errors.
+    pub(super) fn standing(&self, nodes: &[Node], data: &Data, descent: &mut Descent) -> f64 {
+        let (rows, size) = (data.searched(), self.data.size);
+        let mean_of = |values: &[f64], of: &dyn Fn(f64) -> f64| {
+            let known = values.iter().filter(|value| !value.is_nan());
+            known.clone().map(|&value| of(value)).sum::<f64>() / known.count() as f64
+        };
+        // Each formula has its own threshold while the search runs, so Huber's loss is compared in its limit.
+        descent.width = if matches!(self.loss, Loss::Huber) { 1e-30 * size } else { 0.0 };
+        let loss = descent.loss(nodes, rows).max(0.0)
+            / match self.loss {
+                Loss::Squared => size * size,
+                Loss::Absolute | Loss::Poisson => size,
+                Loss::Huber => 1e-30 * size * size,
+                Loss::Own(_) => self.own_scale,
+                Loss::Relative | Loss::Logistic => 1.0,
+            };
+        if !self.forgives || !loss.is_finite() {
+            return loss;
+        }
+        let errors = descent.errors(nodes, rows);
+        let limit = GROSS * quantile(&errors, TRUSTED_SHARE);
+        loss * mean_of(&errors, &|error| (error.min(limit) / size).powi(2)).sqrt()
+    }
+
+    /// Whether a formula is right to the data's precision, on all rows or under a robust loss on most.
+    pub(super) fn is_exact(&self, nodes: &[Node], data: &Data, descent: &mut Descent) -> bool {
+        let (precision, rows) = (self.data.precision, data.searched());
+        let pairs =
+            descent.values(nodes, rows).iter().zip(rows.target.iter().zip(rows.scales(Weighting::Relative)));
+        let error = |(value, (y, scale)): (&f64, (&f64, &f64))| ((y - value) * scale).powi(2).min(f64::MAX);
+        let squares: Vec<f64> = pairs.map(error).collect();
+        let limit = 4.0 * precision.relative.powi(2);
+        match self.loss {
+            Loss::Logistic => false,
+            _ if self.forgives => quantile(&squares, 0.85) <= limit,
+            _ => {
+                squares.iter().sum::<f64>() <= limit * squares.len() as f64
+                    && (!data.is_sampled()
+                        || Fitter::default().loss(nodes, data, Weighting::Relative) <= limit)
+            }
+        }
+    }
+}
