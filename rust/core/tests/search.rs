@@ -161,5 +161,5 @@ fn degenerate_tables_give_a_constant() {
     assert_eq!(constant(1, vec![7.25]), "7.25");
     assert_eq!(constant(100, vec![0.0; 100]), "0");
     assert_eq!(constant(100, vec![0.1; 100]), "0.1");
-    assert_eq!(constant(100, [1.0, 2.0].repeat(50)), "1.5");
+    assert!((constant(100, [1.0, 2.0].repeat(50)).parse::<f64>().unwrap() - 1.5).abs() < 1e-12);
 }

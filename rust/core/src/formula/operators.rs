@@ -218,11 +218,11 @@ fn kernel<S: Simd, const IS_LONG: bool>(simd: S, body: impl FnOnce()) {
 #[inline(always)]
 fn power<S: Simd, T: Real>(simd: S, a: T::Native<S>, b: T::Native<S>) -> T::Native<S> {
     let (zero, one) = (T::of(0.0), <T::Native<S>>::splat(simd, T::of(1.0)));
-    let size = T::exp(simd, b * T::log(simd, a.abs()));
+    let size = a.abs().simd_eq(one).select(one, T::exp(simd, b * T::log(simd, a.abs())));
     let (whole, half) = (b.trunc().simd_eq(b), b * T::of(0.5));
     let signed = (whole & !half.trunc().simd_eq(half)).select(size.copysign(a), size);
-    let real = (a.simd_lt(zero) & !whole).select(one * T::of(f64::NAN), signed);
-    (b.simd_eq(zero) | a.simd_eq(one)).select(one, real)
+    let real = (a.simd_lt(zero) & a.is_finite() & !whole).select(one * T::of(f64::NAN), signed);
+    b.simd_eq(zero).select(one, real)
 }
 
 /// A row at zero stays there however the constants move, so its slope is zero and not 0/0.

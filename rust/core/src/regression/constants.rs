@@ -32,6 +32,11 @@ impl Curvature {
         Some(rescaled(&unit.cholesky()?.inverse()))
     }
 
+    /// The sum of the squared scaled slopes in one parameter.
+    pub fn steepness(&self, parameter: usize) -> f64 {
+        self.gram[(parameter, parameter)]
+    }
+
     /// The covariance of the parameters where each scaled error has a variance of one.
     pub fn covariance(&self) -> Option<DMatrix<f64>> {
         self.inverse(0.0)

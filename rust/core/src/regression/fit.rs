@@ -29,6 +29,8 @@ use crate::formula::OpSet;
 
 /// Enough for the threads of a usual machine. It does not follow the machine, so that a seed repeats anywhere.
 const DEFAULT_ISLANDS: usize = 8;
+/// An exact formula of complexity 4 + n gets n³ times this many more point evaluations to find a simpler form.
+const LINGERING: u64 = 2_000;
 /// The most milestones kept. Beyond it every second one is dropped.
 const MAX_HISTORY: usize = 2_000;
 /// How long the results of an interrupted search may take.
@@ -111,13 +113,7 @@ impl Fit {
         let threads = options.threads.unwrap_or_else(Threads::available);
         // A search against the clock does not repeat anyway, so it may as well use every thread.
         let spare = if options.evaluation_budget() == u64::MAX { 2 * threads } else { 0 };
-        let settings = terms::settings(
-            &options,
-            options
-                .islands
-                .unwrap_or(crate::knob!("islands", DEFAULT_ISLANDS as f64) as usize)
-                .max(if options.islands.is_none() { spare } else { 1 }),
-        );
+        let settings = terms::settings(&options, options.islands.unwrap_or(DEFAULT_ISLANDS.max(spare)));
         let space = Space::new(&data, operators, options.max_complexity, &settings);
         let mut front = Front::default();
         let all = all_samples(&Terms::new(&data, &space, &front));
@@ -241,7 +237,7 @@ impl Fit {
         }
         if is_exact {
             let doubt = if self.data.precision.is_rounded() { 4 } else { 1 };
-            let more = u64::from(complexity.saturating_sub(4)).pow(3) * crate::knob!("linger", 2000.0) as u64;
+            let more = u64::from(complexity.saturating_sub(4)).pow(3) * LINGERING;
             state.exact_until = Some(evaluations + doubt * more);
         }
         if state.history.len() == MAX_HISTORY {

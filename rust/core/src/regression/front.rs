@@ -3,12 +3,18 @@
 use serde::{Deserialize, Serialize};
 
 use super::risk::Risk;
+use super::rows::SEARCHED_ROWS;
 use crate::formula::Formula;
 
 /// A longer formula must lower the expected loss by this share to stand on the front.
 const LEAST_GAIN: f64 = 1e-6;
 /// Losses under this share of the target's mean square differ only by rounding.
 const LOSS_FLOOR: f64 = 1e-24;
+
+/// What a unit of complexity takes to describe: about the logarithm of the choices for one node.
+const NATS_PER_UNIT: f64 = 1.75;
+/// With many rows any gain is significant. A unit of complexity must still save this share of the loss.
+const LEAST_PRICE: f64 = 0.001;
 
 /// A formula as measured on the searched rows. Losses are shares of the target's mean square.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -35,8 +41,8 @@ impl Entry {
 
     /// The share of the loss that one unit of complexity must save here, on a table of `rows` rows.
     pub fn price(&self, rows: usize) -> f64 {
-        let evidence = self.risk.effective_rows * (rows as f64 / 32768.0).max(1.0);
-        (crate::knob!("nats", 3.5) / evidence).max(crate::knob!("least", 0.001))
+        let evidence = self.risk.effective_rows * (rows as f64 / SEARCHED_ROWS as f64).max(1.0);
+        (2.0 * NATS_PER_UNIT / evidence).max(LEAST_PRICE)
     }
 
     fn is_better_than(&self, other: &Self) -> bool {

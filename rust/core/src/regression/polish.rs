@@ -18,6 +18,9 @@ const SAME_FUNCTION: f64 = 10.0;
 /// Exponents are often simple. Other numbers depend on the units, and need this many nats more of evidence.
 const COEFFICIENT_DOUBT: f64 = 3.0;
 
+/// Snapping ends when the data have objected this many times in a row.
+const MOST_REFUSALS: usize = 4;
+
 /// Polishes trees for one table.
 pub struct Polisher<'a> {
     data: &'a Data,
@@ -43,6 +46,8 @@ struct Snap {
     /// By how much it may raise χ², and how much of that it is expected to leave unused.
     allowance: f64,
     margin: f64,
+    /// By how much it would raise the squared error if nothing else moved. Infinite if the parameter does nothing.
+    upset: f64,
 }
 
 impl<'a> Polisher<'a> {
@@ -130,19 +135,14 @@ impl<'a> Polisher<'a> {
 
     /// Sets parameters to simple values, the surest first, while the data do not object.
     fn snap(&mut self, mut fitted: Fitted) -> Fitted {
-        let mut refusals = 0;
         'accepted: loop {
-            for snap in self.snaps(&fitted) {
+            for snap in self.snaps(&fitted).into_iter().take(MOST_REFUSALS) {
                 let mut nodes = fitted.nodes.clone();
                 self.shift_others(&mut nodes, &fitted.curvature, &snap);
                 let trial = self.fit(nodes, fitted.weighting);
                 if self.is_no_worse(&trial, &fitted, snap.allowance) {
                     fitted = self.without_dead_parts(trial, &snap);
                     continue 'accepted;
-                }
-                refusals += 1;
-                if refusals > 3 {
-                    break;
                 }
             }
             return fitted;
@@ -190,13 +190,24 @@ impl<'a> Polisher<'a> {
                 };
                 let cost = ((simple.value - node.value.abs()) / error).powi(2) + simple.surprise();
                 let margin = allowance - cost + simple.surprise().min(allowance.max(0.0)) / 2.0;
-                Snap { position, value: simple.value.copysign(node.value) + 0.0, allowance, margin }
+                Snap {
+                    position,
+                    value: simple.value.copysign(node.value) + 0.0,
+                    allowance,
+                    margin,
+                    upset: if error.is_finite() {
+                        (simple.value - node.value.abs()).powi(2) * fitted.curvature.steepness(index)
+                    } else {
+                        error
+                    },
+                }
             };
             Simple::near(node.value, 4.0 * error).map(snap).max_by(|a, b| a.margin.total_cmp(&b.margin))
         };
         let mut snaps: Vec<Snap> =
             parameters.enumerate().filter_map(likeliest).filter(|snap| snap.margin > 0.0).collect();
-        snaps.sort_by(|a, b| b.margin.total_cmp(&a.margin));
+        // A zero takes a whole term with it, and the parameters inside that nothing pins down.
+        snaps.sort_by(|a, b| (b.value == 0.0).cmp(&(a.value == 0.0)).then(a.upset.total_cmp(&b.upset)));
         snaps
     }
 

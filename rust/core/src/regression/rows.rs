@@ -10,7 +10,7 @@ use crate::formula::{Algebra, Columns, Node, OpSet, tree};
 use crate::simd::Buffer;
 
 /// The search sees at most this many rows of a table. Only the front is fitted and measured on the rest.
-const SEARCHED_ROWS: usize = 32_768;
+pub const SEARCHED_ROWS: usize = 32_768;
 const SEARCHED_CELLS: usize = 4_000_000;
 /// Constants are snapped on at most this many rows.
 const QUICK_ROWS: usize = 2_048;

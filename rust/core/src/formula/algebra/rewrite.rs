@@ -74,7 +74,8 @@ impl Algebra<'_> {
         }
     }
 
-    /// Complexity in quarters, less a hope for each fitted number that looks as if it will snap.
+    /// Complexity in eighths, less a hope for each fitted number that looks as if it will snap.
+    /// Of two forms as long, the one with fewer fractions reads better.
     fn length(&self, sum: &Sum) -> u32 {
         let nodes = self.write(sum);
         let hope =
@@ -86,16 +87,21 @@ impl Algebra<'_> {
             };
         let hopes: u32 =
             nodes.iter().filter(|node| node.op == Op::Parameter).map(|node| hope(node.value)).sum();
+        let divisions = nodes.iter().filter(|node| node.op == Op::Div).count() as u32;
         let is_sound = nodes.iter().all(|node| node.value.is_finite());
         let barred = nodes.iter().filter(|node| !self.operators.has(node.op)).count() as u32;
-        if is_sound { 4 * tree::complexity(&nodes) - hopes + 100 * barred } else { u32::MAX }
+        if is_sound { 8 * tree::complexity(&nodes) - 2 * hopes + divisions + 200 * barred } else { u32::MAX }
     }
 
     fn neighbours(&self, sum: &Sum, offer: Offer) {
         self.common_factors(sum, offer);
         self.pairs(sum, offer);
-        if sum.0.len() > 1 {
-            offer(expanded(sum, true));
+        if let Some(open) = (sum.0.len() > 1)
+            .then(|| expanded(sum, true))
+            .filter(|open| open.0.len() <= sum.0.len() && open != sum)
+        {
+            self.common_factors(&open, offer);
+            offer(open);
         }
         for (index, term) in sum.0.iter().enumerate() {
             if let Some(terms) = opened(term, false) {
@@ -190,7 +196,9 @@ impl Algebra<'_> {
         take_out(Term::number(rest.coefficient.abs().powf(-1.0 / power)));
         for part in &inner.0 {
             take_out(Term::number(part.coefficient.abs()));
-            take_out(Term { coefficient: part.coefficient.abs(), ..part.clone() });
+            for other in inner.0.iter().take(3) {
+                take_out(Term { coefficient: other.coefficient.abs(), ..part.clone() });
+            }
             if part.factors.len() > 1 {
                 part.factors.iter().for_each(|factor| take_out(Term::new(1.0, [factor.clone()])));
             }

@@ -75,9 +75,9 @@ pub fn from_tree(nodes: &[Node], style: Style, expands: bool, algebra: &Algebra)
 /// A model with no terms yet, behind those factors of a formula whose powers are nearly whole.
 /// An imitation gets those right, and spends its other powers on what belongs in the sum.
 pub fn from_whole_powers(nodes: &[Node], style: Style, algebra: &Algebra, rng: &mut Rng) -> Option<Model> {
-    let mut product = vec![Node::constant(1.0)];
+    let (mut product, link_power) = (vec![Node::constant(1.0)], style.link.power()?);
     for (base, power) in algebra.factors(nodes) {
-        let power = power * style.link.power()?;
+        let power = power * link_power;
         let is_whole = (power - power.round()).abs() < 0.06 && (0.5..9.0).contains(&power.abs());
         if is_whole
             && tree::parameter_count(&base) == 0
@@ -90,8 +90,7 @@ pub fn from_whole_powers(nodes: &[Node], style: Style, algebra: &Algebra, rng: &
             ]));
         }
     }
-    let mut model = Model::new(style);
-    model.set_prefactor(&algebra.collect(&product));
+    let mut model = Model::behind(&algebra.collect(&product), style);
     model.style.max_cost += model.cost();
     (!model.prefactor().is_empty()).then_some(model)
 }

@@ -10,7 +10,7 @@ use crate::formula::{Evaluator, Node, Op, OpSet, tree};
 use crate::regression::rows::Rows;
 
 /// A list in which each item stands as many times as its share.
-pub fn deck<T: Copy>(shares: impl IntoIterator<Item = (T, usize)>) -> Vec<T> {
+pub(super) fn deck<T: Copy>(shares: impl IntoIterator<Item = (T, usize)>) -> Vec<T> {
     shares.into_iter().flat_map(|(item, share)| std::iter::repeat_n(item, share)).collect()
 }
 
@@ -23,8 +23,7 @@ enum Edit {
     Multiply,
     /// `u + v` or `u - v`.
     Add,
-    /// `u + u`, with other inputs in the copy.
-    Mirror,
+
     /// `u + 1` or `u - 1`.
     AddOne,
     /// `2*u` or `u/2`.
@@ -53,6 +52,34 @@ enum Edit {
     Toggle,
 }
 
+/// The kinds of small tree that an edit brings in.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Shape {
+    Input,
+    Product,
+    LongProduct,
+    Difference,
+    Square,
+    Call,
+    OwnPart,
+    FrontPart,
+}
+
+const SHAPES: [(Shape, usize); 8] = [
+    (Shape::Input, 36),
+    (Shape::Product, 14),
+    (Shape::LongProduct, 4),
+    (Shape::Difference, 6),
+    (Shape::Square, 8),
+    (Shape::Call, 8),
+    (Shape::OwnPart, 14),
+    (Shape::FrontPart, 10),
+];
+
+fn pick<'a, T>(deck: &'a [T], rng: &mut Rng) -> &'a T {
+    deck.choose(rng).expect("some choices are always open")
+}
+
 /// What the edits draw from.
 #[derive(Debug)]
 pub struct Vocabulary {
@@ -62,6 +89,7 @@ pub struct Vocabulary {
     /// The functions whose shape depends on the scale of the argument.
     scaled: Vec<Op>,
     edits: Vec<Edit>,
+    shapes: Vec<Shape>,
     /// The inputs that vary.
     pub inputs: Vec<u32>,
 }
@@ -81,29 +109,27 @@ impl Vocabulary {
             Op::Sin | Op::Cos | Op::Tanh => (op, 4),
             _ => (op, 1),
         }));
-        let tuned = crate::knob!("tuned", 2.0);
-        let t = |share: f64| (share * tuned).round() as usize;
+
         let edits = [
             (Edit::Classic, 40, true),
             (Edit::Multiply, 70, multiplies),
             (Edit::Add, 30, adds),
-            (Edit::Mirror, crate::knob!("mirror", 10.0) as usize, adds),
             (Edit::AddOne, 10, adds),
             (Edit::Double, 4, multiplies),
             (Edit::Call, 20, calls),
             (Edit::Replace, 16, true),
-            (Edit::Shift, t(10.0), adds),
-            (Edit::Scale, t(3.0), multiplies),
-            (Edit::AddScaled, t(10.0), adds && multiplies),
-            (Edit::MultiplyShifted, t(5.0), adds && multiplies),
-            (Edit::CallScaled, t(10.0), !scaled.is_empty() && multiplies),
-            (Edit::MultiplyCall, t(4.0), !scaled.is_empty() && multiplies),
-            (Edit::Raise, t(5.0), set.has(Op::Pow)),
-            (Edit::Bump, t(2.0), adds && multiplies),
+            (Edit::Shift, 20, adds),
+            (Edit::Scale, 6, multiplies),
+            (Edit::AddScaled, 20, adds && multiplies),
+            (Edit::MultiplyShifted, 10, adds && multiplies),
+            (Edit::CallScaled, 20, !scaled.is_empty() && multiplies),
+            (Edit::MultiplyCall, 8, !scaled.is_empty() && multiplies),
+            (Edit::Raise, 10, set.has(Op::Pow)),
+            (Edit::Bump, 4, adds && multiplies),
             (Edit::Toggle, 4, true),
         ];
         let edits = deck(edits.into_iter().filter(|edit| edit.2).map(|(edit, share, _)| (edit, share)));
-        Self { set, operators, functions, scaled, edits, inputs }
+        Self { set, operators, functions, scaled, edits, shapes: deck(SHAPES), inputs }
     }
 }
 
@@ -133,9 +159,9 @@ impl Parts for Editor<'_> {
 
 impl Editor<'_> {
     /// An input, half of the time one that the model has.
-    pub fn input(&self, rng: &mut impl rand::Rng) -> Node {
+    fn input(&self, rng: &mut impl rand::Rng) -> Node {
         let nodes = self.model.nodes();
-        if !nodes.is_empty() && rng.random_bool(crate::knob!("reuse", 0.5)) {
+        if !nodes.is_empty() && rng.random() {
             // Every tree starts with a leaf, so there is nearly always an input at or before any node.
             let before = &nodes[..=rng.random_range(0..nodes.len())];
             if let Some(node) = before.iter().rfind(|node| node.op == Op::Input) {
@@ -145,8 +171,7 @@ impl Editor<'_> {
         Node::input(self.vocabulary.inputs.choose(rng).map_or(0, |&input| input as usize))
     }
 
-    /// One of two operators, as far as they are allowed.
-    pub fn either(&self, first: Op, second: Op, rng: &mut Rng) -> Node {
+    fn either(&self, first: Op, second: Op, rng: &mut Rng) -> Node {
         let set = self.vocabulary.set;
         if set.has(first) && (!set.has(second) || rng.random()) { first } else { second }.into()
     }
@@ -155,32 +180,33 @@ impl Editor<'_> {
         self.vocabulary.functions.choose(rng).map(|&op| op.into())
     }
 
-    /// Appends a small tree: mostly an input, else a power, product, difference or function, or a part of the model.
+    /// Appends a small tree: mostly an input, else a few inputs joined, or a part of this model or of the front.
     pub fn operand(&self, out: &mut Vec<Node>, rng: &mut Rng) {
-        let (kind, terms) = (rng.random_range(0..100), self.model.terms.len());
-        if kind < 14 && terms > 0 {
+        let (shape, terms) = (*pick(&self.vocabulary.shapes, rng), self.model.terms.len());
+        if shape == Shape::OwnPart && terms > 0 {
             let body = self.model.body(rng.random_range(0..terms));
             return out.extend_from_slice(&body[random_subtree(body, rng)]);
         }
-        if kind >= 100 - crate::knob!("parts", 8.0) as i32 && self.part(out, rng) {
-            return;
-        }
-        if (50..50 + crate::knob!("mono", 4.0) as i32).contains(&kind) && self.product_of_factors(out, rng) {
+        if shape == Shape::FrontPart && self.part(out, rng) {
             return;
         }
         out.push(self.input(rng));
-        match kind {
-            54..58 => (0..2).for_each(|_| out.extend([self.input(rng), self.either(Op::Mul, Op::Div, rng)])),
-            14..28 => out.extend([self.input(rng), self.either(Op::Mul, Op::Div, rng)]),
-            28..34 => out.extend([self.input(rng), self.either(Op::Sub, Op::Add, rng)]),
-            34..42 => out.push(Op::Square.into()),
-            42..50 => out.extend(self.function(rng)),
-            _ => return,
+        let multiply = |out: &mut Vec<Node>, rng: &mut Rng| {
+            out.extend([self.input(rng), self.either(Op::Mul, Op::Div, rng)])
+        };
+        match shape {
+            Shape::Product => multiply(out, rng),
+            Shape::LongProduct => (0..2).for_each(|_| multiply(out, rng)),
+            Shape::Difference => out.extend([self.input(rng), self.either(Op::Sub, Op::Add, rng)]),
+            Shape::Square => out.push(Op::Square.into()),
+            Shape::Call => out.extend(self.function(rng)),
+            Shape::Input | Shape::OwnPart | Shape::FrontPart => return,
         }
+        let is_pair = matches!(shape, Shape::Product | Shape::Difference);
         match rng.random_range(0..10) {
-            0 | 1 if kind < 34 => out.push(Op::Square.into()),
-            2 if kind < 34 => out.extend(self.function(rng)),
-            3..6 => out.extend([self.input(rng), self.either(Op::Mul, Op::Div, rng)]),
+            0 | 1 if is_pair => out.push(Op::Square.into()),
+            2 if is_pair => out.extend(self.function(rng)),
+            3..6 => multiply(out, rng),
             _ => {}
         }
     }
@@ -195,22 +221,6 @@ impl Editor<'_> {
             _ => out.extend_from_slice(part),
         }
         true
-    }
-
-    /// Appends most of the model's factors that are inputs, multiplied or divided as their powers say.
-    fn product_of_factors(&self, out: &mut Vec<Node>, rng: &mut Rng) -> bool {
-        let (start, is_inverted) = (out.len(), rng.random_ratio(1, 3));
-        for above in [true, false] {
-            for (index, term) in self.model.terms.iter().enumerate() {
-                let is_here = term.is_factor && ((term.weight > 0.0) != is_inverted) == above;
-                if let ([input], true) = (self.model.body(index), is_here && rng.random_ratio(4, 5)) {
-                    let is_first = out.len() == start;
-                    out.push(*input);
-                    out.extend((!is_first).then_some(Node::from(if above { Op::Mul } else { Op::Div })));
-                }
-            }
-        }
-        out.len() > start
     }
 
     /// Writes `f(c*x*y/z)`, with up to four inputs. Such a term can be invisible until it is nearly right.
@@ -285,7 +295,7 @@ impl Editor<'_> {
 
     /// Makes one random change, to the whole tree with chance `whole` and else anywhere. `part` is a buffer.
     pub fn edit(&self, nodes: &mut Vec<Node>, part: &mut Vec<Node>, whole: f64, rng: &mut Rng) {
-        let edit = self.vocabulary.edits.choose(rng).copied().unwrap_or(Edit::Classic);
+        let edit = *pick(&self.vocabulary.edits, rng);
         let place = if rng.random_bool(whole) { 0..nodes.len() } else { random_subtree(nodes, rng) };
         part.clear();
         part.extend_from_slice(&nodes[place.clone()]);
@@ -306,16 +316,6 @@ impl Editor<'_> {
             }
             // The rest would only make more numbers out of a number.
             _ if !tree::has_input(part) => return self.edit(nodes, part, whole, rng),
-            Edit::Mirror => {
-                part.extend_from_within(..);
-                let inputs = part[end..].iter_mut().filter(|node| node.op == Op::Input);
-                inputs.for_each(|node| {
-                    if rng.random_ratio(3, 4) {
-                        *node = self.input(rng)
-                    }
-                });
-                part.push(self.either(Op::Add, Op::Sub, rng));
-            }
             Edit::AddOne if rng.random_ratio(1, 3) => {
                 part.insert(0, Node::constant(1.0));
                 part.push(Op::Sub.into());
@@ -353,7 +353,9 @@ impl Editor<'_> {
             }
             Edit::Bump => self.bump(part, rng),
         }
-        nodes.splice(place, part.iter().copied());
+        part.extend_from_slice(&nodes[place.end..]);
+        nodes.truncate(place.start);
+        nodes.extend_from_slice(part);
     }
 
     fn toggle(nodes: &mut [Node], rng: &mut Rng) {

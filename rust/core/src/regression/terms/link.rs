@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::edits::deck;
 use crate::formula::{Node, Op, OpSet};
 use crate::regression::rows::{Data, Rows, Weighting};
 use crate::simd::Buffer;
@@ -55,11 +56,7 @@ impl Link {
             Self::Sine => operators.has(Op::Asin) && within(-FRAC_PI_2, FRAC_PI_2) && !within(-0.3, 0.3),
             Self::Cosine => operators.has(Op::Acos) && within(0.0, PI) && !within(0.0, 0.3),
         };
-        SHARES
-            .into_iter()
-            .filter(|(link, _)| is_usable(*link))
-            .flat_map(|(link, share)| [link].repeat(share))
-            .collect()
+        deck(SHARES.into_iter().filter(|(link, _)| is_usable(*link)))
     }
 
     /// `g(y)`, and the change in `y` for a change of one in it. Near where that is infinite it is capped.

@@ -147,12 +147,13 @@ impl Model {
         &self.prefactor
     }
 
-    /// Sets what the whole sum is multiplied by. Its numbers are held fixed.
-    pub fn set_prefactor(&mut self, nodes: &[Node]) {
+    /// A model that is only a multiple of a tree, whose numbers are held fixed.
+    pub fn behind(nodes: &[Node], style: Style) -> Self {
         let fixed = |node: &Node| if node.is_number() { Node::constant(node.value) } else { *node };
-        self.prefactor.clear();
-        self.prefactor.extend(nodes.iter().filter(|_| tree::has_input(nodes)).map(fixed));
-        self.terms.iter_mut().for_each(|term| term.column = None);
+        Self {
+            prefactor: nodes.iter().filter(|_| tree::has_input(nodes)).map(fixed).collect(),
+            ..Self::new(style)
+        }
     }
 
     /// Prices the terms from `first` on, which have just been added, at the user's costs.
@@ -199,7 +200,10 @@ impl Model {
         {
             return true;
         }
-        let parameters = tree::parameter_count(nodes);
+        let tally = |(parameters, cost), node: &Node| {
+            (parameters + usize::from(node.op == Op::Parameter), cost + node.op.cost())
+        };
+        let (parameters, complexity) = nodes.iter().fold((0, 0), tally);
         let is_full = self.terms.len() == MAX_TERMS || self.parameter_count() + parameters > MAX_PARAMETERS;
         if is_full || nodes.len() > MAX_TERM_NODES {
             return false;
@@ -211,7 +215,7 @@ impl Model {
         }
         // A factor's power is often one. A term needs a sign and a weight, and in an exponent the `exp` too.
         let joining = if is_factor { 2 } else { 3 + u32::from(self.style.link == Link::Log) };
-        let (end, cost) = (self.nodes.len() as u16, (tree::complexity(nodes) + joining) as u16);
+        let (end, cost) = (self.nodes.len() as u16, (complexity + joining) as u16);
         self.terms.push(Term {
             start,
             end,

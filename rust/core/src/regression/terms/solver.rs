@@ -10,6 +10,12 @@ const _: () = assert!(1 + MAX_TERMS + MAX_PARAMETERS < MAX_COLUMNS);
 /// A child must lower its parent's score by this share, or the two are taken to be the same model.
 const LEAST_GAIN: f64 = 1e-4;
 
+/// The most passes in a fit, and the most steps in it that may be cut short because the error rose.
+const MOST_PASSES: usize = 12;
+const MOST_RETREATS: usize = 2;
+/// A step that promises to leave less than this share of the error is a sign of the right form.
+const FAST_DESCENT: f64 = 0.15;
+
 /// What scoring needs to know of the whole search.
 #[derive(Debug, Clone, Copy)]
 pub struct Scoring {
@@ -210,13 +216,10 @@ impl Fit {
                 best = error?;
                 self.add_slopes(count, tools);
                 let ratio = (self.solver.error / best).clamp(0.0, 1.0);
-                let hope = best * ratio.powi(crate::knob!("hope", 3.0) as i32);
-                if is_final
-                    || pass >= crate::knob!("passes", 12.0) as usize
-                    || ratio > 1.0 - least_gain
-                    || best < 1e-24
-                    || (ratio > crate::knob!("fast", 0.15) && !would_win(hope))
-                {
+                // A step that promises much is taken on trust; otherwise a few more like it must be enough to win.
+                let is_hopeless = ratio > FAST_DESCENT && !would_win(best * ratio.powi(3));
+                let has_converged = ratio > 1.0 - least_gain || best < 1e-24;
+                if is_final || pass >= MOST_PASSES || has_converged || is_hopeless {
                     break;
                 }
                 self.plan_step(model, &mut start, &mut step);
@@ -224,7 +227,7 @@ impl Fit {
                 return None;
             } else {
                 retreats += 1;
-                is_final = retreats > crate::knob!("retreats", 2.0) as usize;
+                is_final = retreats > MOST_RETREATS;
                 if is_final && !would_win(best) {
                     return None;
                 }
