@@ -69,8 +69,8 @@ def test_clicking_a_point_shows_its_formula(opened):
             assert page.locator(".headline:visible math").first.bounding_box()["height"] > 10
             assert np.corrcoef(places(page, "residuals")[1], Y - formula(X))[0, 1] < -0.9999
             assert np.corrcoef(places(page, "fit")[1], Y)[0, 1] < -0.9999
-            for node in formula.nodes():
-                assert node.op != "parameter" or repr(node.value) in page.inner_text(".constants:visible")
+            for value in model.accounts_[index].constants.values():
+                assert repr(value) in page.inner_text(".constants:visible")
             page.click("[data-show=C]:visible")
             page.click(".copy:visible")
             assert page.evaluate("navigator.clipboard.readText()") == formula.to_c()

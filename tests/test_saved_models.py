@@ -177,3 +177,69 @@ def test_export_names_the_cells_and_aliases():
     assert "POWER($C7,1.4996" in done.stdout
     assert "a_AU is 'a (AU)'" in command("export", VERSION_1).stderr
     assert "Symbol('a (AU)')" in command("export", VERSION_1, "--to", "sympy").stdout
+
+
+def test_constants_and_intervals_survive_saving():
+    t = np.linspace(0, 4, 40)
+    y = 3 * np.exp(-0.7 * t) + np.random.default_rng(0).normal(0, 0.02, 40)
+    model = eqsift.SymbolicRegressor(template="a*exp(-b*t)", bounds={"b": (0, np.inf)}, random_state=0)
+    model.fit({"t": t}, y, sigma=0.02).save("decay.json")
+    loaded = eqsift.load("decay.json")
+    assert (loaded.accounts_, loaded.bounds) == (model.accounts_, {"b": [0, None]})
+    assert np.array_equal(loaded.predict_interval({"t": t}), model.predict_interval({"t": t}))
+    loaded.report("decay.html", {"t": t}, y)
+    page = Path("decay.html").read_text(encoding="utf-8")
+    for shown in (
+        "χ² / degrees of freedom",
+        repr(model.constants_["b"]),
+        f"{model.standard_errors_['b']:#.2g}",
+    ):
+        assert shown in page
+
+
+def test_ones_own_operator_and_loss_are_not_needed_to_load():
+    options = {"operators": ["*", "gauss(u) = exp(-u**2)"], "loss": lambda y, p: np.abs(y - p)}
+    model = eqsift.SymbolicRegressor(**options, max_evaluations=1e6, random_state=0)
+    model.fit(X[["N"]], 3 * np.exp(-(X["N"] ** 2))).save("own.json")
+    assert np.array_equal(eqsift.load("own.json").predict(X), model.predict(X))
+    assert "exp(" in command("export", "own.json", "--to", "c").stdout
+
+
+def test_classify_and_fit_with_several_targets_save_their_models():
+    X.assign(kind=np.where(X["N"] > 2, "big", "small")).to_csv("data.csv", index=False)
+    command("classify", "data.csv", "--target", "kind", "--evaluations", "1e6", "--out", "kind.json")
+    assert list(eqsift.load("kind.json").classes_) == ["big", "small"]
+    command(
+        "fit", "data.csv", "--target", "N", "--target", "lambda", "--evaluations", "1e5", "--out", "two.json"
+    )
+    header = command("predict", "two.json", "data.csv", "--interval", 0.9).stdout.split()[0]
+    assert header == "predicted_N,lower_N,upper_N,predicted_lambda,lower_lambda,upper_lambda"
+
+
+def test_several_targets():
+    model = eqsift.SymbolicRegressor(max_evaluations=1e6, random_state=0)
+    model.fit(X, {"p": 2 * X["N"], "q": X["lambda"] ** 2}).save("two.json")
+    assert np.array_equal(eqsift.load("two.json").predict(X), model.predict(X))
+    written = command("predict", "two.json", "-", input=X.to_csv()).stdout
+    assert np.array_equal(np.loadtxt(io.StringIO(written), skiprows=1, delimiter=","), model.predict(X))
+    assert written.startswith("predicted_p,predicted_q\n")
+    assert "--target" in command("export", "two.json").stderr
+    assert command("export", "two.json", "--target", "q").stdout.strip() == str(model.formulas_[1])
+    with pytest.raises(ValueError, match="use one of its estimators_"):
+        model.report("two.html")
+
+
+@pytest.mark.parametrize("labels", [["=low()", "high"], [1, 2, 3]])
+def test_a_classifier(labels):
+    y = np.array(labels)[pd.qcut(Y, len(labels), labels=False)]
+    model = eqsift.SymbolicClassifier(max_evaluations=2e6, random_state=0).fit(X, y)
+    model.save("classes.json")
+    loaded = eqsift.load("classes.json")
+    assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    assert np.array_equal(loaded.predict(X), model.predict(X))
+    rows = pd.concat([X, X[:1] * np.nan]).assign(note="a").to_csv(index=False)
+    written = pd.read_csv(io.StringIO(command("predict", "classes.json", "-", input=rows).stdout), dtype=str)
+    assert written["predicted_class"][:-1].tolist() == [str(c).replace("=", "'=") for c in model.predict(X)]
+    assert written.iloc[-1].isna().all()
+    model.estimators_[0].report("class.html")
+    assert "gives log-odds" in Path("class.html").read_text(encoding="utf-8")

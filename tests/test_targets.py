@@ -22,7 +22,7 @@ def test_each_target_gets_its_own_formula():
     assert [each.target_name_ for each in fitted.estimators_] == ["area", "length"]
     assert fitted.predict(X) == pytest.approx(y.to_numpy())
     with pytest.raises(ValueError, match="several targets"):
-        fitted.save("unused.json")
+        fitted.report("unused.html")
     assert fitted.set_params(units=None, target_unit=None).fit(X, x).predict(X) == pytest.approx(x)
     assert not hasattr(fitted, "formulas_")
 

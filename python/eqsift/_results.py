@@ -12,6 +12,13 @@ if TYPE_CHECKING:
     from eqsift.regressor import SymbolicRegressor
 
 
+def check_one_front(model: Any) -> None:
+    """Refuse a model that is not fitted, or that has a front for each of several targets or classes."""
+    if hasattr(model, "estimators_"):
+        raise ValueError("this model has several targets or classes, each with its front; use one of its estimators_")
+    check_is_fitted(model, "front_")
+
+
 class ResultMethods:
     """Choosing among, saving and showing the formulas of a fitted estimator."""
 
@@ -19,14 +26,9 @@ class ResultMethods:
     formula_: Formula
     target_name_: str
 
-    def _check_has_front(self) -> None:
-        if hasattr(self, "estimators_"):
-            raise ValueError("this model has several targets; each of its estimators_ is a model for one")
-        check_is_fitted(self, "front_")
-
     def choose(self, member: int) -> Self:
         """Make `front_[member]` the pick, which `formula_`, `predict`, `save` and `report` then use."""
-        self._check_has_front()
+        check_one_front(self)
         count = len(self.front_)
         if not -count <= member < count:
             raise ValueError(f"there is no member {member}: the front has {count}, numbered from 0")
@@ -47,13 +49,12 @@ class ResultMethods:
         """
         from eqsift.report import write_report
 
-        self._check_has_front()
         write_report(cast("SymbolicRegressor", self), path, X, y)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         bundle: dict[str, str] = super()._repr_mimebundle_(**options)  # type: ignore[misc]
-        if hasattr(self, "front_"):
+        if parts := getattr(self, "estimators_", [self] * hasattr(self, "front_")):
             from eqsift.notebook import model_html
 
-            bundle["text/html"] = model_html(self.front_, self.target_name_)
+            bundle["text/html"] = "".join(model_html(part.front_, part.target_name_) for part in parts)
         return bundle

@@ -59,3 +59,13 @@ def sample_for(model: Any, X: Any, y: Any) -> Sample | None:
     if X is None:
         return getattr(model, "_sample", None)
     return Sample.of((member.formula for member in model.front_), model._matched(X), y)
+
+
+def fits_log_odds(model: Any) -> bool:
+    """Whether the formulas give log-odds, which cannot be drawn against the target."""
+    return bool(model.loss == "logistic")
+
+
+def error_measure(model: Any) -> tuple[str, str]:
+    """The field of a member that falls along the front, and what to call it."""
+    return ("rmse", "RMS error") if model.loss in (None, "squared") else ("loss", "loss")

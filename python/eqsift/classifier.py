@@ -1,5 +1,6 @@
 """Classification by formulas for the log-odds."""
 
+import os
 import time
 from typing import Any, Self
 
@@ -95,6 +96,12 @@ class SymbolicClassifier(SearchOptions, ClassifierMixin, BaseEstimator):  # type
         odds = self.decision_function(X)
         labels: NDArray[Any] = self.classes_[(odds > 0) * 1 if odds.ndim == 1 else odds.argmax(axis=1)]
         return labels
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, which `eqsift.load` reads. The file holds none of the data."""
+        from eqsift.saving import save
+
+        save(self, path)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "client": None}

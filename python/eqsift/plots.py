@@ -6,10 +6,10 @@ Plots of data draw up to 2,000 rows of `X` and `y`, or else of the table that th
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from eqsift._extras import require
-from eqsift._sample import Sample, sample_for, spans_decades
+from eqsift._results import check_one_front
+from eqsift._sample import Sample, error_measure, fits_log_odds, sample_for, spans_decades
 from eqsift.formula import Formula
 from eqsift.regressor import SymbolicRegressor
 
@@ -23,9 +23,10 @@ _DATA, _FORMULA = "#2766b0", "#cf4a16"
 
 def front(model: SymbolicRegressor, *, ax: "Axes | None" = None) -> "Axes":
     """Error against complexity, with a ring around the pick."""
-    ax = _axes(model, ax, "complexity", "RMS error")
+    measure, label = error_measure(model)
+    ax = _axes(model, ax, "complexity", label)
     sizes = [member.complexity for member in model.front_]
-    errors = _on_log_scale(ax, [member.rmse for member in model.front_])
+    errors = _on_log_scale(ax, [getattr(member, measure) for member in model.front_])
     ax.step(sizes, errors, "o-", where="post", color=_DATA, markersize=4)
     pick = model.front_.pick
     ax.plot(sizes[pick], errors[pick], "o", color=_FORMULA, markersize=12, fillstyle="none")
@@ -89,8 +90,9 @@ def progress(model: SymbolicRegressor, *, against: str = "seconds", ax: "Axes | 
     """The error of the pick as the search went on, against "seconds" or "evaluations"."""
     if against not in ("seconds", "evaluations"):
         raise ValueError(f"against must be 'seconds' or 'evaluations', not {against!r}")
-    ax = _axes(model, ax, against, "RMS error of the pick")
-    errors = _on_log_scale(ax, [step["rmse"] for step in model.history_])
+    measure, label = error_measure(model)
+    ax = _axes(model, ax, against, f"{label} of the pick")
+    errors = _on_log_scale(ax, [step[measure] for step in model.history_])
     times = [step[against] for step in model.history_]
     end = model.fit_time_ if against == "seconds" else model.n_evaluations_
     ax.step([*times, end][: 2 * len(times)], errors + errors[-1:], where="post", color=_DATA)
@@ -100,7 +102,7 @@ def progress(model: SymbolicRegressor, *, against: str = "seconds", ax: "Axes | 
 
 def predictor_rows(model: SymbolicRegressor, values: Any = None, *, ax: "Axes | None" = None) -> "Axes":
     """How often the best predictor held each row, by its number or by `values`, a column of the table."""
-    check_is_fitted(model, "front_")
+    check_one_front(model)
     if not (held := getattr(model, "predictor_rows_", None)):
         raise ValueError("the model has no predictor rows: it was loaded, or its search used no predictors")
     rows = np.fromiter(held, np.int64)
@@ -114,14 +116,16 @@ def predictor_rows(model: SymbolicRegressor, values: Any = None, *, ax: "Axes | 
 def _formula_and_sample(
     model: SymbolicRegressor, X: Any, y: Any, member: int | None
 ) -> tuple[Formula, Sample]:
-    check_is_fitted(model, "front_")
+    check_one_front(model)
+    if fits_log_odds(model):
+        raise ValueError("the formula gives log-odds, which cannot be drawn against the target")
     if (sample := sample_for(model, X, y)) is None:
         raise ValueError("a loaded or unpickled model holds no data, so pass X and y")
     return model.formula_ if member is None else model.front_[member].formula, sample
 
 
 def _axes(model: SymbolicRegressor, ax: "Axes | None", across: str, up: str) -> "Axes":
-    check_is_fitted(model, "front_")
+    check_one_front(model)
     axes: Axes = ax or require("matplotlib.pyplot", "plots").subplots(layout="constrained")[1]
     # Dollar signs in a name are not mathematics.
     axes.set_xlabel(across, parse_math=False)
@@ -147,7 +151,7 @@ def _dots(ax: "Axes", across: Any, up: Any) -> None:
 def _on_log_scale(ax: "Axes", errors: list[float]) -> list[float]:
     """An error of zero has no place on a log axis, so it stands under the others."""
     positive = [error for error in errors if error > 0]
-    if not positive or max(positive) < 30 * min(positive):
+    if not positive or min(errors) < 0 or max(positive) < 30 * min(positive):
         return errors
     ax.set_yscale("log")
     return [error or min(positive) / 100 for error in errors]

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,12 +14,17 @@ member_option = click.option(
 )
 
 
-def load_model(path: str, member: int | None) -> "SymbolicRegressor":
-    """The saved model, with the member that was asked for as its pick."""
-    from eqsift.saving import load
+def parts_of(model: Any, member: int | None, target: str | None = None) -> "list[SymbolicRegressor]":
+    """The model behind each formula, or behind the one for `target`, with `member` as its pick if given."""
+    from eqsift.tables.table import match_name
 
-    model = load(path)
-    return model if member is None else model.choose(member)
+    parts: list[SymbolicRegressor] = getattr(model, "estimators_", [model])
+    if target is not None:
+        names = [part.target_name_ for part in parts]
+        parts = [parts[names.index(match_name(target, names))]]
+    if member is not None and len(parts) > 1:
+        raise ValueError("--member needs one front, and this model has one for each target or class")
+    return parts if member is None else [parts[0].choose(member)]
 
 
 def check_outputs(outputs: list[str | None], inputs: list[str | None]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from eqsift.cli._knowledge_options import knowledge_options, take_units
+from eqsift.cli._model_options import check_outputs
 from eqsift.cli._search_options import search_options
 from eqsift.cli._table_options import table_options
 from eqsift.cli.fit import as_dict, as_text
@@ -18,13 +19,17 @@ from eqsift.cli.fit import as_dict, as_text
 )
 @search_options
 @knowledge_options
+@click.option("--out", metavar="FILE", help="Save the model as JSON, for predict and export.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @table_options
-def classify(file: str, target: str, as_json: bool, reading: dict[str, Any], **options: Any) -> None:
+def classify(
+    file: str, target: str, out: str | None, as_json: bool, reading: dict[str, Any], **options: Any
+) -> None:
     """Find formulas that tell the classes in one column of FILE from the others."""
     from eqsift.classifier import SymbolicClassifier
     from eqsift.tables import read_table
 
+    check_outputs([out], [file, options.get("checkpoint")])
     table = read_table(file, **reading)
     X, y = table.split(target, labels=True)
     take_units(options, table.units, X.column_names, [])
@@ -39,3 +44,5 @@ def classify(file: str, target: str, as_json: bool, reading: dict[str, Any], **o
         )
     else:
         click.echo("\n\n".join([*map(as_text, model.estimators_), f"accuracy on these rows: {accuracy:.1%}"]))
+    if out is not None:
+        model.save(out)

@@ -2,7 +2,7 @@
 
 import click
 
-from eqsift.cli._model_options import load_model, member_option
+from eqsift.cli._model_options import member_option, parts_of
 
 
 @click.command()
@@ -16,6 +16,7 @@ from eqsift.cli._model_options import load_model, member_option
     help="The language.",
 )
 @member_option
+@click.option("--target", metavar="NAME", help="Whose formula, if the model has several.")
 @click.option("--name", default="formula", show_default=True, help="For python and c: the function's name.")
 @click.option(
     "--digits", type=click.IntRange(1, 17), default=4, help="For latex: significant digits. Default: 4."
@@ -24,13 +25,24 @@ from eqsift.cli._model_options import load_model, member_option
     "--cell", "cells", multiple=True, metavar="NAME=CELL", help="For excel: an input's cell; repeat it."
 )
 def export(
-    model: str, language: str, member: int | None, name: str, digits: int, cells: tuple[str, ...]
+    model: str,
+    language: str,
+    member: int | None,
+    target: str | None,
+    name: str,
+    digits: int,
+    cells: tuple[str, ...],
 ) -> None:
     """Print the formula of a saved MODEL in another language."""
     from eqsift._extras import require
     from eqsift.export.excel import cells_of
+    from eqsift.saving import load
 
-    formula = load_model(model, member).formula_
+    parts = parts_of(load(model), member, target)
+    if len(parts) > 1:
+        names = ", ".join(repr(part.target_name_) for part in parts)
+        raise ValueError(f"the model has formulas for {names}; choose one with --target")
+    formula = parts[0].formula_
     placed = {column: cell for column, _, cell in (text.rpartition("=") for text in cells)} or None
     legend: dict[str, str] = {}
     match language:

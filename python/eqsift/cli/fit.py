@@ -62,8 +62,8 @@ def fit(
     from eqsift.regressor import SymbolicRegressor
 
     check_outputs([out, report], [file, validation, options["checkpoint"]])
-    if len(targets) > 1 and (out or report):
-        raise ValueError("--out and --report take one --target")
+    if len(targets) > 1 and report:
+        raise ValueError("--report takes one --target")
     table, X, y, (sample_weight, bars) = _read(file, targets, inputs, [weights, sigma], reading)
     units = take_units(options, table.units, X, list(y))
     held_out = None
@@ -147,7 +147,7 @@ def as_text(model: "SymbolicRegressor", errors: bool = False) -> str:
 
 def as_dict(model: "SymbolicRegressor") -> dict[str, Any]:
     """The result, ready for JSON."""
-    from eqsift.saving import as_plain
+    from eqsift.saving.plain import as_plain
 
     return {
         "target": model.target_name_,

@@ -2,15 +2,13 @@
 
 import csv
 import io
-from typing import TYPE_CHECKING, Any
+import re
+from typing import Any
 
 import click
 
-from eqsift.cli._model_options import check_outputs, load_model, member_option
+from eqsift.cli._model_options import check_outputs, member_option, parts_of
 from eqsift.cli._table_options import table_options
-
-if TYPE_CHECKING:
-    from eqsift._inputs import Floats
 
 
 @click.command()
@@ -35,25 +33,37 @@ def predict(
 
     from eqsift._files import write_atomically
     from eqsift._inputs import as_columns
+    from eqsift.classifier import SymbolicClassifier
+    from eqsift.saving import load
     from eqsift.tables.inputs import read_inputs
 
     check_outputs([out], [model, file])
-    fitted = load_model(model, member)
-    formula = fitted.formula_
-    inputs, lines = read_inputs(
-        file, formula.names, formula.variables, hasattr(fitted, "feature_names_in_"), reading
-    )
-    values = formula(inputs or {"": np.zeros(len(lines))})
-    if (undefined := ~np.isfinite(values)).any():
+    fitted = load(model)
+    parts = parts_of(fitted, member)
+    names = list(fitted.aliases_)
+    read = {name for part in parts for name in part.formula_.variables}
+    needed = [name for name in names if name in read]
+    inputs, lines = read_inputs(file, names, needed, hasattr(fitted, "feature_names_in_"), reading)
+    if isinstance(fitted, SymbolicClassifier):
+        if interval is not None:
+            raise ValueError("--interval does not apply to a classifier, which gives probabilities")
+        columns = _classified(fitted, inputs, len(lines))
+    else:
+        rows = inputs or {"": np.zeros(len(lines))}
+        columns = {}
+        for part in parts:
+            values = columns[f"predicted_{part.target_name_}"] = part.formula_(rows)
+            if interval is not None:
+                reach = part._reach(as_columns(rows), values, interval, noise=True, sigma=None)
+                whose = f"_{part.target_name_}" * (len(parts) > 1)
+                columns |= {f"lower{whose}": values - reach, f"upper{whose}": values + reach}
+    numbers = [values for values in columns.values() if values.dtype == np.float64]
+    if (undefined := ~np.isfinite(numbers).all(axis=0)).any():
         click.echo(
             f"{file}: {undefined.sum():,} of {len(lines):,} rows have no finite prediction, since an input "
             f"is missing or the formula is not defined there; first on line {lines[undefined.argmax()]}",
             err=True,
         )
-    columns = {f"predicted_{fitted.target_name_}": values}
-    if interval is not None:
-        reach = fitted._reach(as_columns(inputs or {"": values}), values, interval, noise=True, sigma=None)
-        columns |= {"lower": values - reach, "upper": values + reach}
     content = as_csv(columns)
     if out is None:
         click.echo(content, nl=False)
@@ -61,7 +71,21 @@ def predict(
         write_atomically(out, content)
 
 
-def as_csv(columns: "dict[str, Floats]") -> bytes:
+def _classified(model: Any, inputs: dict[str, Any], rows: int) -> dict[str, Any]:
+    """The class and the probabilities on each row, or none where an input is missing."""
+    import numpy as np
+
+    is_whole = ~np.isnan([np.zeros(rows), *inputs.values()]).any(axis=0)
+    filled = {name: np.where(is_whole, inputs.get(name, 0.0), 0.0) for name in model.aliases_}
+    # A spreadsheet would run a label that looks like a formula.
+    texts = {label: re.sub(r"^(?=[=@]|[-+].*[(!|])", "'", str(label)) for label in model.classes_}
+    labels = np.where(is_whole, [texts[label] for label in model.predict(filled)], "")
+    shares = np.where(is_whole, model.predict_proba(filled).T, np.nan)
+    named = {f"probability_{label}": share for label, share in zip(model.classes_, shares, strict=True)}
+    return {"predicted_class": labels} | named
+
+
+def as_csv(columns: dict[str, Any]) -> bytes:
     """The columns under their names."""
     import pyarrow as pa
     import pyarrow.csv

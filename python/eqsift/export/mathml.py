@@ -58,4 +58,4 @@ def _tighten(math: ElementTree.Element) -> None:
             power.tag = "msubsup"
             power[:1] = list(power[0][0])
         elif [child.tag for child in power[0]] == ["mi"]:
-            power[0] = power[0][0]  # so that the power clears the letter's slant
+            power[0].append(ElementTree.Element("mspace", width="0.1em"))  # to clear the letter's slant

@@ -7,19 +7,20 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-from sklearn.utils.validation import check_is_fitted
 
 from eqsift import _core
 from eqsift._files import write_atomically
-from eqsift._sample import sample_for
+from eqsift._results import check_one_front
+from eqsift._sample import error_measure, fits_log_odds, sample_for
+from eqsift.account import Account
 from eqsift.export.excel import cells_of
 from eqsift.export.mathml import to_mathml
-from eqsift.front import Front
 from eqsift.regressor import SymbolicRegressor
 from eqsift.report.charts import chart_data, thinned
 
 _STOPPED = {
     "exact": "until a formula matched the data to their precision",
+    "converged": "until the constants converged",
     "max_time": "until its time ran out",
     "max_evaluations": "until its budget ran out",
 }
@@ -29,10 +30,15 @@ def write_report(
     model: SymbolicRegressor, path: str | os.PathLike[str], X: Any = None, y: Any = None
 ) -> None:
     """Write the page, drawing rows of `X` and `y`, or else those that the model kept from its fit."""
-    check_is_fitted(model, "front_")
+    check_one_front(model)
     front = model.front_
-    sample = sample_for(model, X, y)
-    if sample is None:
+    sample = None if fits_log_odds(model) else sample_for(model, X, y)
+    if fits_log_odds(model):
+        summary, rows_note = (
+            "",
+            "The formula gives log-odds, so it is not drawn, and its errors are in deviance.",
+        )
+    elif sample is None:
         summary, rows_note = "", "A saved model holds no data. Pass X and y to its report to see the fit."
     else:
         sample = thinned(sample, len(front))
@@ -54,15 +60,18 @@ def write_report(
         summary=summary,
         rows_note=rows_note,
         pick=front.pick,
-        members=[_describe(front, index, model.target_name_) for index in range(len(front))],
-        data=chart_data(front, model.target_name_, sample),
+        members=[_describe(model, index) for index in range(len(front))],
+        data=chart_data(front, model.target_name_, error_measure(model), sample),
         footer=f"Found by eqsift {_core.__version__} with seed {model.seed_}. Errors are measured on the "
-        "rows that were fitted. Typeset constants are rounded; code has every digit.",
+        "rows that were fitted, with their weights if they had any. Standard errors take the form as given. "
+        "Typeset constants are rounded; code has every digit.",
     )
     write_atomically(path, page.encode())
 
 
-def _describe(front: Front, index: int, target: str) -> dict[str, Any]:
+def _describe(model: SymbolicRegressor, index: int) -> dict[str, Any]:
+    front, target = model.front_, model.target_name_
+    account = model.accounts_[index] if index < len(model.accounts_) else None
     member = front[index]
     formula = member.formula
     fitted = [node.value for node in formula.nodes() if node.op == "parameter"]
@@ -76,7 +85,9 @@ def _describe(front: Front, index: int, target: str) -> dict[str, Any]:
         "rmse": _rounded(member.rmse, 3),
         "r2": _r_squared(member.r2),
         "verdict": verdicts[(index > front.pick) - (index < front.pick)],
-        "constants": [{"shown": _rounded(value, 4), "value": repr(value)} for value in fitted],
+        "form": account and account.form,
+        "constants": _constants(account) if account else [(_rounded(v, 4), repr(v), "") for v in fitted],
+        "figures": _figures(account, member.loss if error_measure(model)[0] == "loss" else None),
         "exports": {
             "LaTeX": formula.to_latex(),
             "Python": formula.to_python(),
@@ -86,6 +97,26 @@ def _describe(front: Front, index: int, target: str) -> dict[str, Any]:
         },
         "cells": f"With {', '.join(cells)}." if cells else "",
     }
+
+
+def _constants(account: Account) -> list[tuple[str, str, str]]:
+    """Each constant's name and unit, its value, and its standard error."""
+    rows = []
+    for name, value in account.constants.items():
+        error = account.standard_errors.get(name)
+        doubt = "given" if error is None else "undetermined" if error == math.inf else _rounded(error, 2)
+        unit = f" ({account.units[name]})" if name in account.units else ""
+        rows.append((name + unit, repr(value), "" if doubt == "NaN" else doubt))
+    return rows
+
+
+def _figures(account: Account | None, loss: float | None) -> dict[str, str]:
+    figures = {} if loss is None else {"Loss": _rounded(loss, 3)}
+    if account and account.chi2 is not None:
+        figures["χ² / degrees of freedom"] = f"{_rounded(account.chi2, 4)} / {account.degrees_of_freedom:,}"
+    if account and account.validation_loss is not None:
+        figures["Held-out loss"] = _rounded(account.validation_loss, 3)
+    return figures
 
 
 def _rounded(value: float, digits: int) -> str:

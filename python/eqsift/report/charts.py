@@ -21,13 +21,17 @@ def thinned(sample: Sample, member_count: int) -> Sample:
     )
 
 
-def chart_data(front: Front, target: str, sample: Sample | None) -> dict[str, Any]:
+def chart_data(front: Front, target: str, measure: tuple[str, str], sample: Sample | None) -> dict[str, Any]:
     """The front and, given rows, each formula's residuals on them."""
     members = [
-        {"complexity": member.complexity, "error": _finite(member.rmse), "text": member.formula.rounded()}
+        {
+            "complexity": member.complexity,
+            "error": _finite(getattr(member, measure[0])),
+            "text": member.formula.rounded(),
+        }
         for member in front
     ]
-    data = {"target": target, "pick": front.pick, "errorName": "RMS error", "members": members}
+    data = {"target": target, "pick": front.pick, "errorName": measure[1], "members": members}
     if sample is None:
         return data
     curved = {member.formula.variables[0] for member in front if len(member.formula.variables) == 1}

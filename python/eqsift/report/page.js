@@ -13,7 +13,7 @@ function floats(base64, Kind = Float64Array) {
 function drawFront() {
   const sizes = data.members.map((member) => member.complexity);
   const positive = data.members.map((member) => member.error).filter((error) => error > 0);
-  const log = positive.length > 1 && Math.max(...positive) > 30 * Math.min(...positive);
+  const log = data.members.every((member) => member.error >= 0) && Math.max(...positive) > 30 * Math.min(...positive);
   // An error of zero has no place on a log axis, so it stands under the others.
   const errors = data.members.map((member) => member.error || (log ? Math.min(...positive) / 100 : 0));
   const chart = new Chart(document.getElementById("front"), axis("Complexity", [0, ...sizes]), axis(data.errorName, errors, log));

@@ -1,0 +1,105 @@
+"""A document as a fitted model. Every value is checked, since the file may be damaged or edited."""
+
+from typing import Any, TypeVar, get_type_hints
+
+import numpy as np
+
+from eqsift import _core, _targets
+from eqsift.account import Account
+from eqsift.classifier import SymbolicClassifier
+from eqsift.formula import Formula
+from eqsift.front import Front, Member
+from eqsift.names import check_distinct, safe_aliases
+from eqsift.regressor import SymbolicRegressor
+from eqsift.saving.plain import field
+from eqsift.saving.writing import SEARCH, UNSAVED_OPTIONS
+
+Model = TypeVar("Model", SymbolicRegressor, SymbolicClassifier)
+_ACCOUNT = get_type_hints(Account)
+_FIGURES = {name: kind for name, kind in get_type_hints(Member).items() if kind is not Formula}
+
+
+def restore(document: dict[str, Any]) -> SymbolicRegressor | SymbolicClassifier:
+    """The model that `describe` made the document from."""
+    reader = _Reader(field(document, "inputs", dict[str, str]), field(document, "inputs_are_named", bool))
+    if "models" not in document:
+        return reader.result(document)
+    parts = [reader.result(part) for part in field(document, "models", list)]
+    if not parts:
+        raise ValueError("'models' is empty")
+    is_classifier = "classes" in document
+    model = (
+        _unfitted(SymbolicClassifier, document) if is_classifier else _unfitted(SymbolicRegressor, document)
+    )
+    _targets.adopt(model, parts, 0.0)
+    model.fit_time_ = field(document, "seconds", float)
+    if is_classifier:
+        model.classes_ = _classes(field(document, "classes", list), len(parts))
+    return model
+
+
+def _classes(labels: list[Any], formula_count: int) -> Any:
+    are_plain = all(isinstance(label, str | int | float) for label in labels)
+    if not are_plain or len(labels) != max(formula_count, 2) or formula_count == 2:
+        raise ValueError(f"'classes' does not list the labels of its {formula_count} formula(s)")
+    return np.array(labels)
+
+
+def _unfitted(kind: type[Model], document: Any) -> Model:
+    options = field(document, "options", dict)
+    if unknown := options.keys() - (kind().get_params().keys() - UNSAVED_OPTIONS):
+        raise ValueError(f"it sets the unknown option {min(unknown)!r}")
+    return kind(**options)
+
+
+def _account(entry: Any, inputs: list[str]) -> Account:
+    account = Account(**{name: field(entry, name, kind) for name, kind in _ACCOUNT.items()})
+    count = len(account.standard_errors)
+    is_square = [len(row) for row in account.covariance] == [count] * count
+    if not (is_square and account.standard_errors.keys() <= account.constants.keys()):
+        raise ValueError("an account's constants, standard errors and covariance do not agree")
+    _core.Formula(account.expanded, [*inputs, *account.constants])
+    return account
+
+
+class _Reader:
+    """Reads results over a file's inputs."""
+
+    def __init__(self, inputs: dict[str, str], are_named: bool) -> None:
+        if not 0 < len(inputs) <= _core.MAX_COLUMNS:
+            raise ValueError(f"it has {len(inputs):,} inputs, and a model has 1 to {_core.MAX_COLUMNS:,}")
+        self.stored, self.are_named = list(inputs.values()), are_named
+        check_distinct(self.stored)
+        # Aliases go into exported code, so the file's own serve only to read its formulas.
+        self.aliases = safe_aliases(list(inputs))
+
+    def result(self, part: Any) -> SymbolicRegressor:
+        model = _unfitted(SymbolicRegressor, part)
+        model.aliases_, model.n_features_in_ = self.aliases, len(self.aliases)
+        if self.are_named:
+            model.feature_names_in_ = np.array(list(self.aliases), dtype=object)
+        model.target_name_ = field(part, "target", str)
+        front = field(part, "front", list)
+        model.front_ = Front(map(self._member, front), 0)
+        has_accounts = any("account" in entry for entry in front)
+        model.accounts_ = [
+            _account(field(entry, "account", dict), self.stored) for entry in front if has_accounts
+        ]
+        if (pick := field(part, "pick", int)) < 0:
+            raise ValueError("'pick' is negative")
+        model.choose(pick)
+        for key, (attribute, kind) in SEARCH.items():
+            setattr(model, attribute, field(field(part, "search", dict), key, kind))
+        model.history_ = [
+            {
+                "seconds": field(entry, "seconds", float),
+                "evaluations": field(entry, "evaluations", int),
+                **vars(self._member(entry)),
+            }
+            for entry in field(part, "history", list)
+        ]
+        return model
+
+    def _member(self, entry: Any) -> Member:
+        formula = Formula._wrap(_core.Formula(field(entry, "formula", str), self.stored), self.aliases)
+        return Member(formula, **{name: field(entry, name, kind) for name, kind in _FIGURES.items()})

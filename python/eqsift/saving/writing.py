@@ -1,0 +1,59 @@
+"""A fitted model as a document."""
+
+from contextlib import suppress
+from typing import Any
+
+from eqsift.classifier import SymbolicClassifier
+from eqsift.regressor import SymbolicRegressor
+from eqsift.saving.plain import as_plain
+
+UNSAVED_OPTIONS = {"n_jobs", "progress", "callback", "warm_start", "checkpoint", "client"}
+"""These belong to one run on one machine, and a file must not choose where a later fit writes or connects."""
+SEARCH = {
+    "stop_reason": ("stop_reason_", str),
+    "evaluations": ("n_evaluations_", int),
+    "candidates": ("n_candidates_", int),
+    "seconds": ("fit_time_", float),
+    "seed": ("seed_", int),
+}
+"""Each key of `search`, with its attribute and type."""
+
+
+def describe(model: SymbolicRegressor | SymbolicClassifier) -> dict[str, Any]:
+    """The model's inputs, and the result of its one search or of each of several."""
+    document = {"inputs": model.aliases_, "inputs_are_named": hasattr(model, "feature_names_in_")}
+    if not hasattr(model, "estimators_"):
+        return document | _result(model)
+    if isinstance(model, SymbolicClassifier):
+        try:
+            document["classes"] = as_plain(model.classes_.astype(object))
+        except TypeError as error:
+            raise ValueError(f"only classes that are text or numbers can be saved: {error}") from None
+    parts = [_result(part) for part in model.estimators_]
+    return document | {"options": _options(model), "seconds": model.fit_time_, "models": parts}
+
+
+def _result(model: SymbolicRegressor) -> dict[str, Any]:
+    front = [as_plain(vars(member), exact=True) for member in model.front_]
+    for entry, account in zip(front, model.accounts_, strict=False):
+        entry["account"] = as_plain(vars(account), exact=True)
+    return {
+        "target": model.target_name_,
+        "pick": model.front_.pick,
+        "front": front,
+        "options": _options(model),
+        "search": {key: getattr(model, attribute) for key, (attribute, _) in SEARCH.items()},
+        "history": as_plain(model.history_, exact=True),
+    }
+
+
+def _options(model: SymbolicRegressor | SymbolicClassifier) -> dict[str, Any]:
+    """The options that were set and are plain data, which a random generator or a function is not."""
+    defaults = type(model)().get_params()
+    options = {}
+    for name in sorted(defaults.keys() - UNSAVED_OPTIONS):
+        with suppress(TypeError):
+            # To `bounds`, None and infinity are the same.
+            if (value := as_plain(getattr(model, name))) != as_plain(defaults[name]):
+                options[name] = value
+    return options
