@@ -14,7 +14,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 HERE = Path(__file__).parent
-ARGUMENTS = "fit examples/kinetics.csv --target rate --seed 0 --max-complexity 15 --time 1 --report rate.html"
+ARGUMENTS = "fit examples/kinetics.csv --target rate --loss relative --seed 0 --time 1 --report rate.html"
 TERMINAL = """<meta charset="utf-8"><body style="margin: 0"><pre style="display: inline-block; margin: 0;
     padding: 20px 24px; background: #14181f; color: #e6eaf0; font: 14px/1.45 monospace">
 <b style="color: #6fabf0">$ eqsift {}</b>\n<span style="color: #98a3b3">{}</span>{}</pre>"""

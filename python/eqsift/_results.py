@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 def check_one_front(model: Any) -> None:
     """Refuse a model that is not fitted, or that has a front for each of several targets or classes."""
     if hasattr(model, "estimators_"):
-        raise ValueError("this model has several targets or classes, each with its front; use one of its estimators_")
+        raise ValueError(
+            "this model has several targets or classes, each with its front; use one of its estimators_"
+        )
     check_is_fitted(model, "front_")
 
 
