@@ -36,7 +36,7 @@ def main():
             rows > 1_000
         )
         print(
-            f"{rows:>10,} x {columns:<3} {seconds:.2f} s, {memory}{model.stop_reason_}: {model.formula_:.4}"
+            f"{rows:>10,} x {columns:<3} {seconds:.2f} s, {memory}{model.stop_reason_}: {model.formula_.rounded()}"
         )
         del X, y
 

@@ -49,7 +49,7 @@ impl Terms<'_> {
         {
             return model;
         }
-        let seed = self.within(style).choose(rng).filter(|_| rng.random_bool(crate::knob!("seeded", 0.25)));
+        let seed = self.within(style).choose(rng).filter(|_| rng.random_bool(0.25));
         self.seeded(seed, style, rng)
     }
 
@@ -60,17 +60,13 @@ impl Terms<'_> {
         let style = self.style(parsimony, f64::from(pick.complexity) + log_uniform(4.0..32.0, rng), 0.0, rng);
         let within = self.within(style);
         let neighbours = &within[self.pick.saturating_sub(2).min(within.len())..];
-        let mut model = self.seeded(neighbours.choose(rng).filter(|_| rng.random_bool(0.8)), style, rng);
-        while !model.terms.is_empty() && rng.random_bool(crate::knob!("kick", 0.3)) {
-            model.remove(rng.random_range(0..model.terms.len()));
-        }
-        model
+        self.seeded(neighbours.choose(rng).filter(|_| rng.random_bool(0.8)), style, rng)
     }
 
     /// `relative` is the chance of relative weighting while the data may be noisy.
     fn style(&self, parsimony: f64, max_cost: f64, relative: f64, rng: &mut Rng) -> Style {
         let is_clean = self.front.entries().last().is_some_and(|best| best.loss < CLEAN_LOSS);
-        let is_relative = rng.random_bool(crate::knob!("rel", 1.0) * if is_clean { 0.5 } else { relative });
+        let is_relative = rng.random_bool(if is_clean { 0.5 } else { relative });
         Style {
             link: self.space.links.choose(rng).copied().unwrap_or(Link::Identity),
             weighting: if is_relative { Weighting::Relative } else { Weighting::Given },
