@@ -4,7 +4,6 @@ import resource
 import time
 
 import numpy as np
-
 from eqsift import SymbolicRegressor
 
 
@@ -32,12 +31,11 @@ def main():
     for rows, columns in [(1_000, 10), (1_000, 200), (1_000_000, 10), (10_000_000, 10)]:
         X, y = table(rows, columns)
         model, seconds = timed(X, y)
-        memory = f"peak memory {(peak_bytes() - at_rest) / (X.nbytes + y.nbytes):.2f} times the input, " * (
-            rows > 1_000
-        )
-        print(
-            f"{rows:>10,} x {columns:<3} {seconds:.2f} s, {memory}{model.stop_reason_}: {model.formula_.rounded()}"
-        )
+        print(f"{rows:>10,} x {columns:<3} {seconds:.2f} s, {model.stop_reason_}:", model.formula_.rounded())
+        if rows > 1_000:
+            print(
+                f"    peak memory is {(peak_bytes() - at_rest) / (X.nbytes + y.nbytes):.2f} times the input"
+            )
         del X, y
 
     X, y = table(1_000_000, 10, noise=0.3)

@@ -23,6 +23,8 @@ fn known_forms_get_shorter() {
         ("(a - b)*(a + b)", "a**2 - b**2"),
         ("(x - y)**2 + (x + y)**2", "2*(x**2 + y**2)"),
         ("log(a) - log(b)", "log(a/b)"),
+        ("log((a/b)**0.37)", "0.37*log(a/b)"),
+        ("sqrt(exp(x)**y)", "exp(x*y/2)"),
         ("sin(x + pi/2)", "cos(x)"),
         ("sin(-x)*cos(-y)", "-sin(x)*cos(y)"),
         ("a*(1/(4*pi))/b", "a/(4*pi*b)"),

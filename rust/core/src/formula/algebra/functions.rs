@@ -19,6 +19,7 @@ impl Algebra<'_> {
             (Op::Pow, Some(base), _) if base > 0.0 && self.operators.has(Op::Exp) => {
                 self.exp(b.scaled(base.ln()))
             }
+            (Op::Pow, ..) if a.argument_of(Op::Exp).is_some() => self.exp(self.multiply(self.log(a), b)),
             (Op::Min | Op::Max, ..) if a == b => a,
             _ => Sum::atom(Atom::Call(op, [a, b].into())),
         }
@@ -28,12 +29,10 @@ impl Algebra<'_> {
         if let Some(number) = argument.as_number() {
             return Sum::number(op.of(number, number));
         }
-        let undone =
-            [(Op::Sin, Op::Asin), (Op::Cos, Op::Acos), (Op::Tan, Op::Atan)].into_iter().find_map(|pair| {
-                let [term] = argument.0.as_slice() else { return None };
-                term.argument_of(pair.1).filter(|_| pair.0 == op && term.coefficient == 1.0)
-            });
-        if let Some(inner) = undone {
+        let undone = [(Op::Sin, Op::Asin), (Op::Cos, Op::Acos), (Op::Tan, Op::Atan)]
+            .into_iter()
+            .find(|pair| pair.0 == op);
+        if let Some(inner) = undone.and_then(|(_, inverse)| argument.argument_of(inverse)) {
             return inner.clone();
         }
         let runs_backwards = argument.0.iter().all(|term| term.coefficient < 0.0 || term.factors.is_empty());
@@ -86,7 +85,7 @@ impl Algebra<'_> {
         Term::new(term.coefficient, others).times(&self.exp(exponent).grouped())
     }
 
-    /// Moves the coefficient, an exponential and a lone power out of the argument.
+    /// Moves the coefficient, an exponential and a shared power out of the argument.
     fn log(&self, argument: Sum) -> Sum {
         let mut term = argument.normalised();
         let mut outside = Sum::number(term.coefficient.abs().ln());
@@ -97,12 +96,15 @@ impl Algebra<'_> {
             }
             _ => true,
         });
+        let shares = |(atom, own): &(Atom, f64), power: f64| {
+            own.abs() == power.abs() && (!is_whole(power) || self.is_at_least_zero(atom))
+        };
         outside.plus(match term.factors.as_slice() {
             [] => Sum::number(term.coefficient.ln()),
-            [(atom, power)]
-                if term.coefficient > 0.0 && (!is_whole(*power) || self.is_at_least_zero(atom)) =>
+            [(_, power), ..]
+                if term.coefficient > 0.0 && term.factors.iter().all(|factor| shares(factor, *power)) =>
             {
-                plain_call(Op::Log, Term::new(1.0, [(atom.clone(), 1.0)]).into()).scaled(*power)
+                plain_call(Op::Log, term.raised(1.0 / power).into()).scaled(*power)
             }
             _ => plain_call(Op::Log, term.into()),
         })

@@ -112,6 +112,14 @@ impl Sum {
         }
     }
 
+    /// The argument, if the sum is exactly one call of `op`.
+    fn argument_of(&self, op: Op) -> Option<&Self> {
+        match self.0.as_slice() {
+            [term] if term.coefficient == 1.0 => term.argument_of(op),
+            _ => None,
+        }
+    }
+
     fn times(&self, factor: &Term) -> Self {
         Self::new(self.0.iter().map(|term| term.times(factor)))
     }
