@@ -81,22 +81,18 @@ class Formula:
         if table.row_major is not None:
             values, fault = self._tree.evaluate_rows(table.row_major, threads, finite)
         else:
-            values, fault = self._tree.evaluate_columns(
-                self._columns(table, finite), table.rows, threads, finite
-            )
+            values, fault = self._tree.evaluate_columns(self._columns(table), table.rows, threads, finite)
         if fault:
             row, column, value = fault
             kind = "NaN" if math.isnan(value) else "infinity"
             raise ValueError(f"column {self.names[column]!r} contains {kind} in row {row}")
         return values
 
-    def _columns(self, table: Columns, finite: bool) -> list[Floats | None]:
-        if table.names is None:
-            # scikit-learn expects NaN to be refused anywhere in an array, read or not.
-            places = {index: index for index in (range(table.width) if finite else self._tree.inputs())}
-        else:
-            places = {index: self._place(index, table.names) for index in self._tree.inputs()}
-        return [table.column(places[i]) if i in places else None for i in range(len(self.names))]
+    def _columns(self, table: Columns) -> list[Floats | None]:
+        columns: list[Floats | None] = [None] * len(self.names)
+        for index in self._tree.inputs():
+            columns[index] = table.column(index if table.names is None else self._place(index, table.names))
+        return columns
 
     def _place(self, index: int, offered: list[str]) -> int:
         name = self.names[index]

@@ -19,6 +19,8 @@ use crate::{Error, Result};
 /// The longest epoch of a search against the clock, in seconds. A round trip then costs a few percent.
 const LONGEST_EPOCH: f64 = 1.0;
 const SHORTEST_EPOCH: f64 = 0.02;
+/// An island's turn within such an epoch is at most this many usual epochs long.
+const LONGEST_ROUND: u64 = 8;
 /// The last jobs end this long before the time is up, so that their replies still count.
 const ROUND_TRIP: f64 = 0.1;
 
@@ -73,7 +75,7 @@ impl Fit {
         if repeats {
             seconds =
                 seconds.map(|left| left.min((self.seconds() / 4.0).clamp(SHORTEST_EPOCH, LONGEST_EPOCH)));
-            view.quota = view.quota.min(self.settings.epoch_evaluations);
+            view.quota = view.quota.min(LONGEST_ROUND * self.settings.epoch_evaluations);
         }
         let (islands, front) = (&self.state.search.islands, &self.state.front);
         let count = workers.clamp(1, islands.len());
@@ -111,6 +113,10 @@ impl Fit {
         let until = seconds
             .and_then(|seconds| Instant::now().checked_add(Duration::try_from_secs_f64(seconds).ok()?));
         let (halted, mut found) = (|| has_passed(until), Vec::new());
+        if repeats {
+            // The time may not reach round, so those that have had least go first.
+            islands.sort_by_key(|island| island.evaluations);
+        }
         loop {
             let problem = Terms::new(data, space, &front);
             let stage = Stage::new(&problem, all, &self.settings, &view);
