@@ -23,6 +23,13 @@ def test_numbered_names_are_positions():
     assert Formula("x2 - x0").names == ("x0", "x1", "x2")
     assert Formula("x2 - x0").variables == ["x0", "x2"]
     assert Formula("b/a").names == ("b", "a")
+    assert np.array_equal(Formula("x1")(X), X[:, 1])
+
+
+def test_one_input_may_be_a_flat_array_and_have_any_name():
+    formula = Formula("lambda/8")
+    assert formula(np.array([8, 16])).tolist() == [1, 2]
+    assert f"{formula}" == formula.rounded(10**6) == "lambda_/8"
 
 
 @pytest.mark.parametrize(
@@ -34,6 +41,7 @@ def test_numbered_names_are_positions():
         lambda X: X.astype(">f8"),
         lambda X: X.astype(object),
         lambda X: np.frombuffer(b"\0" + X.tobytes(), offset=1).reshape(X.shape),
+        lambda X: np.rec.fromarrays(X.T, names="a,b,c"),
         lambda X: pd.DataFrame(X),
         lambda X: pd.DataFrame(X, columns=["a", "b", "c"])[["c", "a"]].assign(note="text"),
         lambda X: pl.DataFrame(X, schema=["a", "b", "c"]).select("c", "b", "a"),

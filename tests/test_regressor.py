@@ -143,6 +143,7 @@ def test_awkward_tables_just_work(columns, target):
         ((pl.DataFrame({"a": y, "site": "north"}), y), "'site' holds text"),
         ((pd.DataFrame({"day": pd.date_range("2020", periods=200)}), y), "'day' holds Datetime"),
         ((pd.DataFrame(X, columns=["a", "b", "a"]), y), "2 columns are named 'a'"),
+        (([[1, "north"], [2, "south"]], [1, 2]), "'x1' holds text"),
         ((X, ["high"] * 200), "y holds text"),
         ((X, y, -np.ones(200)), "weight"),
     ],
@@ -167,11 +168,18 @@ def test_bad_data_is_refused_by_column_and_row(arguments, message):
         ("n_jobs", 0, "n_jobs"),
         ("random_state", -1, "random_state"),
         ("callback", 3, "callback"),
+        ("checkpoint", True, "checkpoint"),
+        ("client", "tcp://scheduler", "client"),
     ],
 )
 def test_a_bad_option_is_refused_by_name(option, value, message):
     with pytest.raises(ValueError, match=message):
         quick(**{option: value}).fit(X, y)
+
+
+def test_a_mistyped_option_gets_a_suggestion():
+    with pytest.raises(TypeError, match="'max_tme'; did you mean 'max_time'"):
+        SymbolicRegressor(max_tme=1)
 
 
 @pytest.mark.parametrize("order", "CF")

@@ -21,6 +21,8 @@ class Checkpoint:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser().resolve()
+        if self.path.is_dir():
+            raise IsADirectoryError(f"the checkpoint must be a file, and {self.path} is a folder")
         if not self.path.parent.is_dir():
             raise FileNotFoundError(f"the folder of the checkpoint {self.path} does not exist")
         if not os.access(self.path.parent, os.W_OK):

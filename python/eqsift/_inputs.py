@@ -29,6 +29,8 @@ def as_columns(X: Any) -> Columns:
     """View a 2-D array, a data frame, or a mapping from names to columns."""
     if type(X) is np.ndarray and X.ndim == 2 and X.size:
         return _from_array(X)
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        return _from_mapping({name: X[name] for name in X.dtype.names})
     if isinstance(X, Mapping):
         return _from_mapping(X)
 
@@ -44,7 +46,9 @@ def as_columns(X: Any) -> Columns:
     from sklearn.utils import check_array
 
     # scikit-learn words the refusal of sparse, empty and 1-D input as its users expect.
-    return _from_array(check_array(_unmask(X), dtype=None, ensure_all_finite=False, input_name="X"))
+    array = check_array(_unmask(X), dtype=None, ensure_all_finite=False, input_name="X")
+    # One word in a list of rows turns every column into text, which would hide where it is.
+    return _from_array(np.array(X, dtype=object) if array.dtype.kind == "U" else array)
 
 
 def as_vector(values: Any, label: str) -> Floats:
@@ -62,6 +66,8 @@ def as_vector(values: Any, label: str) -> Floats:
         return np.require(array, np.float64, ["C", "A"])
     except ValueError as error:
         raise _not_numbers(label, f"text ({error})") from None
+    except TypeError as error:
+        raise TypeError(f"{label}: {error}") from None
 
 
 def _not_numbers(label: str, kind: object) -> ValueError:

@@ -1,5 +1,7 @@
 """The options of a search, each declared once, and their translation for the engine."""
 
+import functools
+import inspect
 import math
 import os
 import secrets
@@ -7,16 +9,34 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, fields
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from eqsift import _core
 from eqsift._threads import thread_count
 from eqsift.progress import Progress
 
+_T = TypeVar("_T")
 _NOT_FOR_ENGINE = {"engine": False}
 
 
+def _suggesting(cls: type[_T]) -> type[_T]:
+    """Have a dataclass answer a mistyped option with the nearest real one."""
+    assign = cls.__init__
+    known = list(inspect.signature(cls).parameters)
+
+    @functools.wraps(assign)
+    def checked(self: _T, **options: Any) -> None:
+        for name in options.keys() - known:
+            raise TypeError(f"{type(self).__name__} has no option {name!r}; {_core.suggest(name, known)}")
+        assign(self, **options)
+
+    cls.__init__ = checked  # type: ignore[method-assign,assignment]
+    return cls
+
+
+@_suggesting
 @dataclass(kw_only=True, eq=False, repr=False)
 class SearchOptions:
     """Args:
@@ -80,10 +100,17 @@ class SearchOptions:
     checkpoint: str | os.PathLike[str] | None = field(default=None, metadata=_NOT_FOR_ENGINE)
     client: Any = field(default=None, metadata=_NOT_FOR_ENGINE)
 
-    def _engine_options(self, earlier_seed: int | None) -> dict[str, Any]:
-        """What the user set, as plain data. `earlier_seed` is that of the search to continue, if any."""
+    def _check(self) -> None:
+        """Refuse a wrong type in the options that the engine never sees."""
         if not (self.callback is None or callable(self.callback)):
             raise ValueError(f"callback must be a function, not {self.callback!r}")
+        if not isinstance(self.checkpoint, str | os.PathLike | None):
+            raise ValueError(f"checkpoint must be the name of a file, not {self.checkpoint!r}")
+        if not (self.client is None or hasattr(self.client, "register_plugin")):
+            raise ValueError(f"client must be a distributed.Client, not {self.client!r}")
+
+    def _engine_options(self, earlier_seed: int | None) -> dict[str, Any]:
+        """What the user set, as plain data. `earlier_seed` is that of the search to continue, if any."""
         if self.preset is not None and self.client is not None:
             raise ValueError("the preset runs on two threads of one machine, so it cannot use a client")
         names = [option.name for option in fields(self) if option.metadata.get("engine", True)]

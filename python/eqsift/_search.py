@@ -39,6 +39,7 @@ class Search:
     def __init__(
         self, options: SearchOptions, training: Training, earlier: _core.Snapshot | None, began: float
     ) -> None:
+        options._check()
         self._options, self._training = options, training
         self._checkpoint = None if options.checkpoint is None else Checkpoint(options.checkpoint)
         saved = self._checkpoint and self._checkpoint.load()

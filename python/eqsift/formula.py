@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from eqsift import _core
 from eqsift._inputs import Columns, Floats, as_columns
 from eqsift._threads import thread_count
@@ -30,11 +32,13 @@ class Formula:
     """
 
     def __init__(self, text: str, names: Sequence[str] | None = None) -> None:
+        if isinstance(names, str):
+            raise ValueError(f"names must be a list, such as [{names!r}]")
         self.names = tuple(_names_in(text) if names is None else names)
         """Every column that the formula may read, spelled as in the data."""
         self.aliases = safe_aliases(self.names)
         """The identifier that stands for each name in the formula's text."""
-        self._tree = _core.Formula(text, list(self.aliases.values()))
+        self._tree = _core.Formula(text, self.names if names is None else list(self.aliases.values()))
 
     @classmethod
     def parse(cls, text: str, names: Sequence[str] | None = None) -> "Formula":
@@ -63,20 +67,24 @@ class Formula:
 
     def rounded(self, digits: int = 4) -> str:
         """The text with constants cut to `digits` significant digits."""
-        return self._tree.rounded(list(self.aliases.values()), digits)
+        if digits < 1:
+            raise ValueError(f"digits must be at least 1, not {digits}")
+        return self._tree.rounded(list(self.aliases.values()), min(digits, 17))
 
     def evaluate(self, X: Any, *, n_jobs: int | None = None) -> Floats:
         """Its value on each row, in float64. NaN in an input that it reads gives NaN.
 
         An array's columns are matched by position; those of a data frame or a dict, by name or alias.
         """
+        if len(self.names) == 1 and isinstance(X, np.ndarray) and X.ndim == 1 and not X.dtype.names:
+            X = X[:, None]
         return self._evaluate(as_columns(X), n_jobs, finite=False)
 
     __call__ = evaluate
 
     def _evaluate(self, table: Columns, n_jobs: int | None, *, finite: bool) -> Floats:
         threads = thread_count(n_jobs)
-        if table.names is None and table.width != len(self.names):
+        if table.names is None and table.width != len(self.names) and not self._fits_wider(table.width):
             raise ValueError(f"X has {table.width} columns, but the formula is over {len(self.names)}")
         if table.row_major is not None:
             values, fault = self._tree.evaluate_rows(table.row_major, threads, finite)
@@ -87,6 +95,10 @@ class Formula:
             kind = "NaN" if math.isnan(value) else "infinity"
             raise ValueError(f"column {self.names[column]!r} contains {kind} in row {row}")
         return values
+
+    def _fits_wider(self, width: int) -> bool:
+        """`x0 + x1` means the same on an array that has further columns."""
+        return width > len(self.names) and list(self.names) == default_names(len(self.names))
 
     def _columns(self, table: Columns) -> list[Floats | None]:
         columns: list[Floats | None] = [None] * len(self.names)
@@ -136,6 +148,9 @@ class Formula:
 
     def __str__(self) -> str:
         return self._tree.text(list(self.aliases.values()))
+
+    def __format__(self, spec: str) -> str:
+        return format(str(self), spec)
 
     def __repr__(self) -> str:
         return f"<Formula {self.rounded()}>"
