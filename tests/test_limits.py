@@ -10,6 +10,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's r
 REFUSALS = {
     "Formula('(' * 10**6 + 'a' + ')' * 10**6)": "nests deeper than 200",
     "Formula('-' * 10**6 + 'a')": "nests deeper than 200",
+    # Found by fuzzing: it was read, but printed with so many brackets that it could not be read back.
+    "Formula('-' * 150 + 'a')": "nests deeper than 200",
     "Formula('a**' * 10**6 + 'a')": "nests deeper than 200",
     "Formula('sin(' * 10**6)": "nests deeper than 200",
     "Formula('a+' * 2000 + 'a')": "nests deeper than 1000",

@@ -80,7 +80,7 @@ impl Snapshot {
         if checksum != xxh3_64(&body).to_le_bytes() {
             return Err(damaged());
         }
-        postcard::from_bytes(&body).map_err(|_| damaged())
+        postcard::from_bytes(&body).map_err(|_| refusal("it was written by another version of eqsift"))
     }
 }
 
