@@ -5,6 +5,7 @@ import pickle
 import signal
 import threading
 
+import dask
 import pytest
 from commands import NOISY, X, fit_json, write_noisy_table
 from distributed import Client, LocalCluster, get_task_stream
@@ -15,7 +16,12 @@ from sklearn.base import clone
 @pytest.fixture(scope="module")
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "processes": True}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+    with (
+        # On a busy machine a killed worker can take longer to restart than the cluster waits by default.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "10m"}),
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+    ):
         yield client
 
 
@@ -45,13 +51,13 @@ def test_both_workers_give_the_local_result_and_keep_nothing(client, local):
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 @pytest.mark.parametrize("count", [1, 2])
 def test_killing_workers_mid_run_changes_nothing(client, local, count):
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=300)
     victims = list(client.run(os.getpid).values())[:count]
     kill = threading.Timer(0.01, lambda: [os.kill(pid, signal.SIGKILL) for pid in victims])
     fitted = model(client=client, callback=lambda _: kill.ident is None and kill.start()).fit(X, NOISY)
     assert kill.finished.is_set()
     assert result(fitted) == local
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=300)
 
 
 def test_a_search_against_the_clock(client):

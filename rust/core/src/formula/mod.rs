@@ -46,13 +46,20 @@ pub struct Formula {
 impl Formula {
     /// Reads Python syntax over the inputs `names`.
     pub fn parse(text: &str, names: &[String]) -> Result<Self> {
-        parse::parse(text, &mut names.to_vec(), Unknown::Refused, None)?.try_into()
+        Self::read(text, &mut names.to_vec(), Unknown::Refused)
     }
 
     /// Reads Python syntax in which every unknown name is an input. Returns the names in order of appearance.
     pub fn parse_free(text: &str) -> Result<(Self, Vec<String>)> {
         let mut names = Vec::new();
-        Ok((parse::parse(text, &mut names, Unknown::Names, None)?.try_into()?, names))
+        Ok((Self::read(text, &mut names, Unknown::Names)?, names))
+    }
+
+    fn read(text: &str, names: &mut Vec<String>, unknown: Unknown) -> Result<Self> {
+        let formula = Self::try_from(parse::parse(text, names, unknown, None)?)?;
+        // Printing adds brackets, as in `-(-a)`, and what is printed must be within the limits too.
+        parse::parse(&formula.text(names), names, Unknown::Refused, None)?;
+        Ok(formula)
     }
 
     /// A formula that is one number.
