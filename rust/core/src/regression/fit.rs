@@ -17,6 +17,7 @@ pub use self::snapshot::Snapshot;
 use super::constants::Fitter;
 use super::front::{Entry, Front};
 use super::knowledge::{self, Guide, GuideState};
+use super::options::scaled_work;
 use super::outcome::{self, Milestone, Outcome, Progress};
 use super::polish::Polisher;
 use super::preset::Tree;
@@ -101,6 +102,7 @@ impl Fit {
     pub fn new(table: Table, options: Options) -> Result<Self> {
         let began = Instant::now();
         options.check()?;
+        let (rows, options) = (table.rows(), options.with_budget_for(table.rows()));
         let operators = options.operator_set()?;
         let fingerprint = snapshot::fingerprint(&table);
         let faithful = Faithful::new(&table, &options)?;
@@ -113,7 +115,7 @@ impl Fit {
         let threads = options.threads.unwrap_or_else(Threads::available);
         // A search against the clock does not repeat anyway, so it may as well use every thread.
         let spare = if options.evaluation_budget() == u64::MAX { 2 * threads } else { 0 };
-        let settings = terms::settings(&options, options.islands.unwrap_or(DEFAULT_ISLANDS.max(spare)));
+        let settings = terms::settings(&options, rows, options.islands.unwrap_or(DEFAULT_ISLANDS.max(spare)));
         let space = Space::new(&data, operators, options.max_complexity, &settings);
         let mut front = Front::default();
         let all = all_samples(&Terms::new(&data, &space, &front));
@@ -196,7 +198,7 @@ impl Fit {
     fn next_view(&mut self) -> View {
         let (spent, usual) = (self.state.evaluations(), self.settings.epoch_evaluations);
         // Early epochs are short, as many laws are found in them.
-        let allowance = self.options.evaluation_budget().saturating_sub(spent).min(spent + 100_000);
+        let allowance = self.options.evaluation_budget().saturating_sub(spent).min(spent + usual / 2);
         let grown = spent / self.settings.islands as u64 / SHORT_EPOCHS;
         let settings = Settings {
             epoch_evaluations: grown.clamp(usual, LONGEST_EPOCH * usual),
@@ -237,7 +239,8 @@ impl Fit {
         }
         if is_exact {
             let doubt = if self.data.precision.is_rounded() { 4 } else { 1 };
-            let more = u64::from(complexity.saturating_sub(4)).pow(3) * LINGERING;
+            let more = u64::from(complexity.saturating_sub(4)).pow(3)
+                * scaled_work(LINGERING, self.data.table.rows());
             state.exact_until = Some(evaluations + doubt * more);
         }
         if state.history.len() == MAX_HISTORY {

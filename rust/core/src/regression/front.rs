@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::risk::Risk;
 use super::rows::SEARCHED_ROWS;
-use crate::formula::Formula;
+use crate::formula::{Formula, Node, Op};
 
 /// A longer formula must lower the expected loss by this share to stand on the front.
 const LEAST_GAIN: f64 = 1e-6;
@@ -41,7 +41,14 @@ impl Entry {
 
     /// The share of the loss that one unit of complexity must save here, on a table of `rows` rows.
     pub fn price(&self, rows: usize) -> f64 {
-        let evidence = self.risk.effective_rows * (rows as f64 / SEARCHED_ROWS as f64).max(1.0);
+        // Each number uses up a row. A simple one was chosen from a short list, and uses up half.
+        let used = |node: &Node| match node.op {
+            Op::Parameter => 1.0,
+            Op::Constant => 0.5,
+            _ => 0.0,
+        };
+        let spare = (rows as f64 - self.formula.nodes().iter().map(used).sum::<f64>()).max(0.5);
+        let evidence = self.risk.effective_rows * spare / rows.min(SEARCHED_ROWS) as f64;
         (2.0 * NATS_PER_UNIT / evidence).max(LEAST_PRICE)
     }
 

@@ -10,7 +10,7 @@ use crate::evolution::Fitness;
 use crate::formula::{Definitions, OpSet};
 use crate::{Error, Result};
 
-/// The point evaluations of a search that is given no budget.
+/// The point evaluations of a search that is given no budget, on a table of 100 rows or more.
 pub const DEFAULT_EVALUATIONS: u64 = 600_000_000;
 /// The same under the preset, whose point evaluations cost more.
 const PRESET_EVALUATIONS: u64 = 100_000_000;
@@ -103,6 +103,12 @@ impl Default for Options {
     }
 }
 
+/// An amount of work in point evaluations, cut down for a short table so that it takes about as long.
+/// A candidate costs much the same on 6 rows as on 100.
+pub(super) fn scaled_work(evaluations: u64, rows: usize) -> u64 {
+    evaluations / 100 * rows.min(100) as u64
+}
+
 impl Options {
     /// Reads and checks a JSON object of options.
     pub fn from_json(json: &str) -> Result<Self> {
@@ -172,10 +178,17 @@ impl Options {
             || self.operators.iter().flatten().any(|text| text.contains('='))
     }
 
-    /// The budget of point evaluations, which a time limit alone removes.
-    pub fn evaluation_budget(&self) -> u64 {
-        let usual = if self.preset.is_some() { PRESET_EVALUATIONS } else { DEFAULT_EVALUATIONS };
-        self.max_evaluations.unwrap_or(if self.max_time.is_some() { u64::MAX } else { usual })
+    /// Gives a search without a budget the usual one for a table of `rows` rows.
+    pub(super) fn with_budget_for(mut self, rows: usize) -> Self {
+        let usual =
+            if self.preset.is_some() { PRESET_EVALUATIONS } else { scaled_work(DEFAULT_EVALUATIONS, rows) };
+        self.max_evaluations = self.max_evaluations.or(self.max_time.is_none().then_some(usual));
+        self
+    }
+
+    /// The budget of point evaluations.
+    pub(super) fn evaluation_budget(&self) -> u64 {
+        self.max_evaluations.unwrap_or(u64::MAX)
     }
 
     /// Whether age layers are on.

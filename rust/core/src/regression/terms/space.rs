@@ -6,6 +6,7 @@ use super::solver::Scoring;
 use crate::evolution::{self, LayerSettings, PredictorSettings, Settings};
 use crate::formula::OpSet;
 use crate::regression::Options;
+use crate::regression::options::scaled_work;
 use crate::regression::rows::Data;
 
 /// The least relative error that the search's normal equations resolve. Polishing goes further.
@@ -16,7 +17,7 @@ const COST_SLACK: u32 = 6;
 /// The engine's settings for the tuned search.
 ///
 /// Each island is one pair with a long brood: a parent's fit is then made once and used by hundreds of children.
-pub fn settings(options: &Options, islands: usize) -> Settings {
+pub fn settings(options: &Options, rows: usize, islands: usize) -> Settings {
     Settings {
         fitness: options.fitness,
         subset_size: 64,
@@ -35,7 +36,7 @@ pub fn settings(options: &Options, islands: usize) -> Settings {
         mutation: 1.0,
         brood: 1000,
         patience: Some(1000),
-        epoch_evaluations: 200_000,
+        epoch_evaluations: scaled_work(200_000, rows),
         ..Settings::default()
     }
 }
