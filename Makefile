@@ -45,5 +45,5 @@ lock: | .venv/bin/uv
 	$(BIN)/python -m pip install --quiet uv
 
 .venv/installed: requirements.lock | .venv/bin/uv
-	$(BIN)/uv pip install --quiet -r requirements.lock
+	$(BIN)/uv pip install --quiet --compile-bytecode -r requirements.lock
 	touch $@
