@@ -18,7 +18,7 @@ def states_and_rates(t: Floats, states: Floats) -> tuple[Floats, Floats]:
     pieces = max(pieces for _, pieces in fits)
     # A spline is least sure of its slope at the ends.
     margin = min(1 / min(pieces for _, pieces in fits), 0.1)
-    times = np.quantile(t, np.linspace(margin, 1 - margin, min(max(2 * pieces, 50), len(t))))
+    times = np.quantile(t, np.linspace(margin, 1 - margin, min(max(pieces, 50), len(t))))
     values = np.column_stack([spline(times) for spline, _ in fits])
     return values, np.column_stack([spline(times, nu=1) for spline, _ in fits])
 

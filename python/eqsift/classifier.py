@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -19,12 +20,16 @@ from eqsift.formula import Formula
 from eqsift.regressor import SymbolicRegressor
 
 MAX_CLASSES = 100
+# A label says far less than a measured number, so waves, powers and long products soon fit its noise.
+_OPERATORS = ["+", "-", "*", "/", "square", "log"]
+_COSTS = {"input": 2, "number": 1}
 
 
 class SymbolicClassifier(SearchOptions, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Finds a formula for the log-odds of the second of two classes, or of each of more against the rest.
 
-    It takes the options of `SymbolicRegressor` other than `loss`, `target_unit` and `preset`.
+    It takes the options of `SymbolicRegressor` other than `loss`, `target_unit` and `preset`. By default
+    it has fewer operators, and a column costs more than a number.
 
     Attributes:
         classes_: The labels, in sorted order.
@@ -53,6 +58,9 @@ class SymbolicClassifier(SearchOptions, ClassifierMixin, BaseEstimator):  # type
         models = []
         for label, model in zip(wanted, _targets.searches(self, len(wanted), began), strict=True):
             model.loss, model.target_unit = "logistic", None if self.units is None else "1"
+            model.operators = _OPERATORS if self.operators is None else self.operators
+            if isinstance(rules := self.structure or {}, Mapping):
+                model.structure = {"costs": _COSTS, **rules}
             soft, held_out = _soft_labels(labels == label), validation
             if isinstance(validation, tuple | list) and len(validation) in (2, 3):
                 held_out = (validation[0], soft[(column_or_1d(validation[1]) == label) * 1], *validation[2:])

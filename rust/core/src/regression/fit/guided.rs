@@ -12,7 +12,7 @@ use crate::regression::rows::Data;
 use crate::regression::terms::{Batch, Space, Terms};
 
 /// A round's search gets this many times the point evaluations of the review before it, whose own are dearer.
-const SEARCH_PER_REVIEW: u64 = 24;
+const SEARCH_PER_REVIEW: u64 = 16;
 /// It also gets this share of all that were spent before it, so that late rounds can go deep.
 const GROWTH: u64 = 10;
 const SHORTEST_ROUND: u64 = 1_000_000;

@@ -317,7 +317,7 @@ impl<'a> Descent<'a> {
             // The squares that stand in for a loss with a kink are too stiff, so their steps fall short.
             let mut reach =
                 if self.loss.is_quadratic() || current.loss - next.loss < 1.2 * promised { 0 } else { 12 };
-            while reach > 0 {
+            while reach > 0 && !self.is_late() {
                 step *= 2.0;
                 let farther = self.moved(nodes, &unknowns, &step);
                 let measured = self.measure(&farther, &unknowns, source);
@@ -335,6 +335,7 @@ impl<'a> Descent<'a> {
     pub fn settle(
         &mut self,
         nodes: &mut Vec<Node>,
+        linear: &[bool],
         source: &dyn Source,
         sample: &Rows,
         stages: Range<i32>,
@@ -347,7 +348,7 @@ impl<'a> Descent<'a> {
                 _ if has_width => self.usual_error(nodes, sample, 0.5) * 0.3 * 0.1_f64.powi(stage),
                 _ => 0.0,
             };
-            self.descend(nodes, &[], source, effort);
+            self.descend(nodes, linear, source, effort);
         }
     }
 }

@@ -123,6 +123,8 @@ impl Guide {
                 descent.width = 0.1 * knowledge.data.size;
                 nodes = starts::restart(&nodes, false, &mut descent, &self.start_rows, &mut rng).0;
             }
+            // Before simplifying, which would fix a start that happens to be a simple number.
+            knowledge.refine(&mut nodes, &mut descent);
             for hole in 0..template.holes.len() {
                 nodes = knowledge.filled(&nodes, hole, template.fillings(&nodes)[hole]);
             }

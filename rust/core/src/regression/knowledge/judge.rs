@@ -3,6 +3,7 @@
 use super::Knowledge;
 use super::descent::{Descent, Unknowns, quantile};
 use super::loss::Loss;
+use super::starts::linear_unknowns;
 use super::structure::Numbers;
 use super::template::named_constant;
 use super::views::GROSS;
@@ -74,9 +75,18 @@ impl Knowledge {
 
     /// Fits a formula well enough to rank it.
     pub(super) fn refine(&self, nodes: &mut Vec<Node>, descent: &mut Descent) {
-        if !self.template.constants.is_empty() || !self.is_exact(nodes, &self.data, descent) {
-            let rows = if self.loss.is_quadratic() { self.data.searched() } else { self.data.quick() };
-            descent.settle(nodes, rows, self.data.quick(), 0..2, Effort::SEARCH);
+        let (quick, searched) = (self.data.quick(), self.data.searched());
+        if !self.template.constants.is_empty() {
+            // A template's constants may start far along a valley that they share with the hole's.
+            let linear = linear_unknowns(nodes, &Unknowns::of(nodes));
+            descent.settle(nodes, &linear, quick, quick, 0..2, Effort { passes: 25, ..Effort::SEARCH });
+        } else if self.is_exact(nodes, &self.data, descent) {
+            return;
+        } else {
+            descent.settle(nodes, &[], quick, quick, 0..2, Effort::SEARCH);
+        }
+        if searched.count() > quick.count() {
+            descent.settle(nodes, &[], searched, quick, 1..2, Effort { passes: 1, ..Effort::SEARCH });
         }
     }
 

@@ -26,7 +26,8 @@ struct Free {
 impl Knowledge {
     fn free_numbers(&self, nodes: &[Node], descent: &mut Descent) -> Vec<Free> {
         let (unknowns, rows) = (Unknowns::of(nodes), self.data.quick());
-        let errors = Spread::of(nodes, &self.loss, &self.data, rows, descent).errors(rows.count());
+        let errors =
+            Spread::of(nodes, &self.loss, &self.data, rows, descent).errors(self.data.searched().count());
         let free = |(&position, error): (&usize, f64)| {
             let value: f64 = nodes[position].value;
             let error = if error.is_nan() { 1e-3 * value.abs() } else { error };
@@ -58,14 +59,14 @@ impl Knowledge {
             return self.is_exact(new, &self.data, descent);
         }
         let limit =
-            self.standing(old, &self.data, descent) * (1.0 + allowance / self.data.quick().count() as f64);
+            self.standing(old, &self.data, descent) * (1.0 + allowance / self.data.searched().count() as f64);
         self.standing(new, &self.data, descent) <= limit
     }
 
     /// Snaps the holes' numbers with the template's constants free to follow, as they were not in the search.
     /// In `a*f(x)` or `b + f(x)`, the constant so takes over the hole's own factor or offset.
     pub(super) fn snap_numbers(&self, nodes: &mut Vec<Node>, descent: &mut Descent) {
-        let evidence = (self.data.quick().count() as f64).ln() + 2.0;
+        let evidence = (self.data.searched().count() as f64).ln() + 2.0;
         loop {
             // The errors of an exact formula are rounding, whose spread is only roughly known.
             let doubt = if self.is_exact(nodes, &self.data, descent) { 100.0 } else { 1.0 };

@@ -1,6 +1,6 @@
 //! The user's front, fitted and measured on every row under the user's loss.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::account::{self, Account, Books};
 use super::descent::{Descent, Unknowns};
@@ -102,7 +102,7 @@ impl Knowledge {
             (!self.template.constants.is_empty(), data.table.rows() <= data.quick().count());
         let effort = if is_small { REWEIGHTED } else { Effort { passes: 8, tolerance: 1e-7 } };
         descent.width = threshold.unwrap_or(0.0);
-        if entry.is_exact && !has_constants {
+        if (entry.is_exact && !has_constants) || descent.is_late() {
             return nodes;
         } else if self.loss.is_quadratic() && has_constants && is_small {
             let linear = starts::linear_unknowns(&nodes, &Unknowns::of(&nodes));
@@ -117,7 +117,7 @@ impl Knowledge {
             } else {
                 1..3
             };
-            descent.settle(&mut nodes, data, data.searched(), stages, effort);
+            descent.settle(&mut nodes, &[], data, data.searched(), stages, effort);
         }
         if has_constants {
             starts::prefer_positive(&mut nodes, descent, data.quick());
@@ -139,6 +139,9 @@ impl Knowledge {
     ) -> (Vec<(Member, Account)>, usize) {
         let pick = front.pick(self.ranked_rows());
         let mut descent = self.descent(&self.data);
+        // After the last refit, the pick and the simplest formula must still be measured.
+        let measuring = Duration::from_secs_f64(4.0 * ROW_SECONDS * self.data.table.rows() as f64);
+        let deadline = deadline.map(|end| end.checked_sub(measuring).unwrap_or(end));
         descent.deadline = deadline.filter(|_| self.data.table.rows() > self.data.quick().count());
         let picked = self.refit(&front.entries()[pick], None, &mut descent);
         self.set_reported_width(&picked, &mut descent);

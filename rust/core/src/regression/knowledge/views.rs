@@ -20,6 +20,8 @@ const SPARE_GROUPS: usize = 10;
 /// The share changes from round to round, so that rows which only the present formula misses come back.
 const USUAL_SHARES: [f64; 3] = [0.8, 0.9, 0.6];
 pub const GROSS: f64 = 3.0;
+/// A row that is predicted with confidence has almost no curvature, and would ask for a step without end.
+const LONGEST_STEP_IN_ODDS: f64 = 2.0;
 const NEWTON_STEPS: usize = 12;
 
 /// A way to write one hole: as a scale times a formula over derived columns.
@@ -239,7 +241,10 @@ impl Knowledge {
         descent.width = usual;
         let pulls = descent.pulls(&predictions, rows).iter().enumerate();
         let row = |(row, pull): (usize, &super::loss::Pull)| match self.loss {
-            Loss::Logistic => (predictions[row] + pull.force / pull.stiffness, pull.stiffness),
+            Loss::Logistic => {
+                let stiffness = pull.stiffness.max(pull.force.abs() / LONGEST_STEP_IN_ODDS);
+                (predictions[row] + pull.force / stiffness, stiffness)
+            }
             _ if self.forgives && errors[row] > GROSS * usual => (f64::NAN, 0.0),
             _ => (rows.target[row], pull.stiffness),
         };
