@@ -17,6 +17,9 @@ const HUBER_MEDIANS: f64 = 1.345 * DEVIATION_IN_MEDIANS;
 /// The standard deviation of Gaussian noise, in median absolute errors.
 pub const DEVIATION_IN_MEDIANS: f64 = 1.4826;
 
+/// How many stages a fit may add while each cuts the usual error sharply.
+const MORE_STAGES: i32 = 8;
+
 /// The numbers to fit in one tree.
 #[derive(Debug, Clone, Default)]
 pub struct Unknowns {
@@ -341,14 +344,27 @@ impl<'a> Descent<'a> {
         stages: Range<i32>,
         effort: Effort,
     ) {
-        let has_width = matches!(self.loss, Loss::Absolute | Loss::Huber | Loss::Own(_));
-        for stage in if has_width { stages } else { 0..1 } {
-            self.width = match self.loss {
-                Loss::Huber => self.huber_threshold(nodes, sample),
-                _ if has_width => self.usual_error(nodes, sample, 0.5) * 0.3 * 0.1_f64.powi(stage),
-                _ => 0.0,
-            };
+        if !matches!(self.loss, Loss::Absolute | Loss::Huber | Loss::Own(_)) {
+            self.width = 0.0;
             self.descend(nodes, linear, source, effort);
+            return;
+        }
+        let mut before = 0.0;
+        for stage in stages.start..stages.end + MORE_STAGES {
+            let errors = self.errors(nodes, sample);
+            let usual = quantile(&errors, 0.5).max(1e-14 * self.size);
+            // Errors that keep collapsing are those of a law that is exact but for outliers.
+            if stage >= stages.end && usual > 0.2 * before {
+                break;
+            }
+            let is_huber = matches!(self.loss, Loss::Huber);
+            self.width =
+                usual * if is_huber { HUBER_MEDIANS } else { 0.3 * 0.1_f64.powi(stage.min(stages.end - 1)) };
+            // Gains are weighed against the usual rows' share of the loss, not the outliers'.
+            let total: f64 = errors.iter().filter(|error| !error.is_nan()).sum();
+            let tolerance = effort.tolerance * (usual * errors.len() as f64 / total).min(1.0);
+            self.descend(nodes, linear, source, Effort { tolerance, ..effort });
+            before = usual;
         }
     }
 }

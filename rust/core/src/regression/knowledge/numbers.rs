@@ -68,11 +68,11 @@ impl Knowledge {
     pub(super) fn snap_numbers(&self, nodes: &mut Vec<Node>, descent: &mut Descent) {
         let evidence = (self.data.searched().count() as f64).ln() + 2.0;
         loop {
-            // The errors of an exact formula are rounding, whose spread is only roughly known.
-            let doubt = if self.is_exact(nodes, &self.data, descent) { 100.0 } else { 1.0 };
+            let is_exact = self.is_exact(nodes, &self.data, descent);
             let mut trials: Vec<(f64, usize, f64)> = Vec::new();
             for Free { position, value, error } in self.free_numbers(nodes, descent) {
-                let error = error * doubt;
+                // The errors of an exact formula are rounding, whose spread is only roughly known.
+                let error = if is_exact { f64::max(100.0 * error, 1e-9) } else { error };
                 for simple in Simple::near(value, 4.0 * error)
                     .filter(|simple| error.is_finite() || simple.surprise() == 0.0)
                 {

@@ -108,7 +108,15 @@ impl Knowledge {
             let linear = starts::linear_unknowns(&nodes, &Unknowns::of(&nodes));
             descent.descend(&mut nodes, &linear, data, CURVE_FIT);
         } else if self.loss.is_quadratic() || threshold.is_some() {
-            descent.descend(&mut nodes, &[], data, Effort { tolerance: 1e-12, ..effort });
+            descent.descend(
+                &mut nodes,
+                &[],
+                data,
+                Effort {
+                    tolerance: if is_small || threshold.is_none() { 1e-12 } else { effort.tolerance },
+                    ..effort
+                },
+            );
         } else {
             let stages = if is_small || entry.is_exact {
                 0..7
