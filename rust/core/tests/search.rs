@@ -99,7 +99,9 @@ fn the_front_falls_and_its_errors_are_those_on_all_rows() {
     for rows in [300, 50_000] {
         let (columns, target) = sample("x*log(y) + z", rows, (0.01, 5.0), 0.5);
         let front = search((columns.clone(), target.clone()), budget(20_000_000)).front;
-        assert!(front.len() >= 2 && front.is_sorted_by(|a, b| a.complexity < b.complexity && a.loss > b.loss));
+        assert!(
+            front.len() >= 2 && front.is_sorted_by(|a, b| a.complexity < b.complexity && a.loss > b.loss)
+        );
         for Member { formula, loss, .. } in front {
             let squares =
                 values(&formula, &columns).into_iter().zip(&target).map(|(value, y)| (value - y).powi(2));

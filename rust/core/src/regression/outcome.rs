@@ -11,6 +11,9 @@ use super::rows::{Data, Weighting};
 use crate::evolution::{StopReason, Threads};
 use crate::formula::{Formula, Node};
 
+/// A longer formula is shown only if it lowers the loss by this share.
+const VISIBLE_GAIN: f64 = 1e-3;
+
 /// A formula with its errors. Means are weighted if the rows are.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Member {
@@ -143,7 +146,7 @@ pub(super) fn on_all_rows(front: &Front, data: &Data, threads: &Threads, deadlin
     finished
 }
 
-/// The members of a front and the position of its pick, without those that a simpler one beats on loss.
+/// The members of a front and the position of its pick, without those that a simpler one matches on loss.
 pub(super) fn members(front: &Front, data: &Data, spread: f64) -> (Vec<Member>, usize) {
     let pick = front.pick(data.table.rows());
     let (mut members, mut position, mut lowest) = (Vec::new(), 0, f64::INFINITY);
@@ -152,7 +155,7 @@ pub(super) fn members(front: &Front, data: &Data, spread: f64) -> (Vec<Member>, 
         if index == pick {
             position = members.len();
         }
-        if (entry.loss < lowest && !outdoes_pick) || index == pick {
+        if (entry.loss < lowest * (1.0 - VISIBLE_GAIN) && !outdoes_pick) || index == pick {
             lowest = entry.loss;
             members.push(Member::new(entry, data, spread));
         }
