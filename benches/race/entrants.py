@@ -4,6 +4,8 @@ import warnings
 from functools import partial
 
 ARITHMETIC = "add,sub,mul,div,sin,cos,exp,log,sqrt,constant,variable"
+COMMON = ["+", "-", "*", "/", "pow", "square", "sqrt", "exp", "log", "sin", "cos"]
+RARE = ["tan", "tanh", "asin", "acos", "abs", "atan", "min", "max", "erf", "logistic", "step"]
 
 
 def eqsift(X, y, seconds, seed, **options):
@@ -57,6 +59,8 @@ ENTRANTS = {
     "static": partial(eqsift, fitness="static"),
     "dynamic": partial(eqsift, fitness="dynamic"),
     "no_layers": partial(eqsift, layering=False),
+    "few_operators": partial(eqsift, operators=COMMON),
+    "all_operators": partial(eqsift, operators=COMMON + RARE),
     "operon": partial(operon, allowed_symbols=f"{ARITHMETIC},square", **for_laws),
     "operon_pow": partial(operon, allowed_symbols=f"{ARITHMETIC},square,pow,tanh", **for_laws),
     "operon_wide": partial(operon, allowed_symbols=f"{ARITHMETIC},pow", **for_tables),

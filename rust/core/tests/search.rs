@@ -120,6 +120,20 @@ fn a_formula_that_fails_on_an_unsearched_row_is_not_returned() {
 }
 
 #[test]
+fn a_formula_that_only_just_holds_on_the_rows_is_not_picked() {
+    // On these rows x > y, and the root is a little better than the line.
+    let (mut columns, _) = sample("x", 2000, (1.0, 5.0), 0.0);
+    (0..2000).for_each(|row| columns[0][row] = columns[1][row] + columns[2][row] / 4.0);
+    let (_, noise) = sample("0", 2000, (1.0, 5.0), 0.3);
+    let clean = values(&Formula::parse("(x - y)**0.7", &names()).unwrap(), &columns);
+    let target = clean.iter().zip(noise).map(|(y, noise)| y + noise).collect();
+    columns[2].fill(1.0);
+    let outcome = search((columns, target), budget(30_000_000));
+    let swapped = [vec![2.0], vec![4.0], vec![1.0]];
+    assert!(values(&outcome.front[outcome.pick].formula, &swapped)[0].is_finite(), "{}", pick(&outcome));
+}
+
+#[test]
 fn threads_do_not_change_the_result() {
     let run = |threads| {
         let options = Options { threads: Some(threads), ..budget(15_000_000) };

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rand::RngExt;
+
 use super::Definitions;
 use crate::simd::{Buffer, Real, padded};
 
@@ -30,6 +32,16 @@ impl<T: Real> Columns<T> {
             column[rows.len()..].fill(first);
         }
         columns
+    }
+
+    /// `rows` rows in which each value comes from a random row of its own column.
+    pub fn recombined(&self, rows: usize, rng: &mut impl rand::Rng) -> Self {
+        let width = self.values.len() / self.stride();
+        let mut mixed = Self { definitions: self.definitions.clone(), ..Self::zeros(width, rows) };
+        for input in 0..width {
+            mixed.column_mut(input).fill_with(|| self.column(input)[rng.random_range(0..self.rows)]);
+        }
+        mixed
     }
 
     /// The rows, without padding.

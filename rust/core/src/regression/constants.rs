@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::rows::{Rows, Source, Weighting};
-use crate::formula::{Evaluator, Node, tree};
+use crate::formula::{Columns, Evaluator, Node, tree};
 use crate::simd::{Buffer, vectors};
 
 /// Keeps the normal equations solvable where parameters are redundant.
@@ -72,9 +72,14 @@ pub struct Fitter {
 impl Fitter {
     /// The tree's value on each padded row.
     pub fn values(&mut self, nodes: &[Node], rows: &Rows) -> &[f64] {
-        self.evaluations += rows.count() as u64;
-        self.matrix.set_len(rows.inputs.stride());
-        self.evaluator.values(nodes, &rows.inputs, &mut self.matrix);
+        self.values_on(nodes, &rows.inputs)
+    }
+
+    /// The tree's value on each padded row of any inputs.
+    pub fn values_on(&mut self, nodes: &[Node], inputs: &Columns<f64>) -> &[f64] {
+        self.evaluations += inputs.rows() as u64;
+        self.matrix.set_len(inputs.stride());
+        self.evaluator.values(nodes, inputs, &mut self.matrix);
         &self.matrix
     }
 

@@ -9,6 +9,8 @@ use crate::simd::{Buffer, vectors};
 
 /// A formula with a pole between its rows must have this many times less loss to be preferred.
 const POLE_PENALTY: f64 = 8.0;
+/// The same for one that is undefined once the inputs are recombined, as the next row may well be. A law can be so too.
+const EDGE_PENALTY: f64 = 1.25;
 /// A row that alone decides a parameter has no leave-one-out error. This caps the claim.
 const MOST_LEVERAGE: f64 = 0.999;
 
@@ -61,9 +63,13 @@ pub fn assess(fitter: &mut Fitter, nodes: &[Node], curvature: &Curvature, rows: 
     }
 }
 
-/// What a formula's loss is multiplied by for a pole between its rows.
+/// What a formula's loss is multiplied by for a pole between its rows, or a gap in its domain beside them.
 pub fn pole_penalty(fitter: &mut Fitter, nodes: &[Node], rows: &Rows) -> f64 {
-    if has_pole(fitter, nodes, rows) { POLE_PENALTY } else { 1.0 }
+    if has_pole(fitter, nodes, rows) {
+        return POLE_PENALTY;
+    }
+    let is_defined = fitter.values_on(nodes, rows.recombined()).iter().all(|value| value.is_finite());
+    if is_defined { 1.0 } else { EDGE_PENALTY }
 }
 
 /// Whether something that the tree divides by, or takes the logarithm of, changes sign between rows.

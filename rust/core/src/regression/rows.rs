@@ -14,6 +14,7 @@ pub const SEARCHED_ROWS: usize = 32_768;
 const SEARCHED_CELLS: usize = 4_000_000;
 /// Constants are snapped on at most this many rows.
 const QUICK_ROWS: usize = 2_048;
+const RECOMBINED_ROWS: usize = 2_048;
 const CHUNK_ROWS: usize = 2_048;
 
 /// Whose errors count most.
@@ -35,6 +36,7 @@ pub struct Rows {
     /// Root weights, over the target's size, so that a mean square is a share of the target's.
     given: Buffer<f64>,
     relative: OnceLock<Buffer<f64>>,
+    recombined: OnceLock<Columns<f64>>,
     floor: f64,
 }
 
@@ -42,6 +44,11 @@ impl Rows {
     /// The number of rows, without padding.
     pub fn count(&self) -> usize {
         self.inputs.rows()
+    }
+
+    /// Inputs that could have been measured: each has a value that it has here, whatever the others' values.
+    pub fn recombined(&self) -> &Columns<f64> {
+        self.recombined.get_or_init(|| self.inputs.recombined(RECOMBINED_ROWS, &mut Rng::seed_from_u64(0)))
     }
 
     /// What each row's error is multiplied by before it is squared.
@@ -132,6 +139,7 @@ impl Data {
             target: Buffer::padded_from(rows.clone().map(|row| self.table.target[row])),
             given: Buffer::padded_from(rows.map(|row: usize| scale(row) * over_size)),
             relative: OnceLock::new(),
+            recombined: OnceLock::new(),
             floor: self.precision.floor,
         }
     }
