@@ -34,12 +34,19 @@ impl<T: Real> Columns<T> {
         columns
     }
 
-    /// `rows` rows in which each value comes from a random row of its own column.
+    /// `rows` rows in which each value is the lowest, the highest or a random one of its own column.
     pub fn recombined(&self, rows: usize, rng: &mut impl rand::Rng) -> Self {
         let width = self.values.len() / self.stride();
         let mut mixed = Self { definitions: self.definitions.clone(), ..Self::zeros(width, rows) };
         for input in 0..width {
-            mixed.column_mut(input).fill_with(|| self.column(input)[rng.random_range(0..self.rows)]);
+            let column = &self.column(input)[..self.rows];
+            let lowest =
+                column.iter().fold(column[0], |lowest, &value| if value < lowest { value } else { lowest });
+            let highest = column
+                .iter()
+                .fold(column[0], |highest, &value| if value > highest { value } else { highest });
+            let draw = || [lowest, highest, column[rng.random_range(0..self.rows)]][rng.random_range(0..3)];
+            mixed.column_mut(input).fill_with(draw);
         }
         mixed
     }

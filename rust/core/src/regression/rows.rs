@@ -14,7 +14,7 @@ pub const SEARCHED_ROWS: usize = 32_768;
 const SEARCHED_CELLS: usize = 4_000_000;
 /// Constants are snapped on at most this many rows.
 const QUICK_ROWS: usize = 2_048;
-const RECOMBINED_ROWS: usize = 2_048;
+const RECOMBINED_ROWS: usize = 1_024;
 const CHUNK_ROWS: usize = 2_048;
 
 /// Whose errors count most.
