@@ -61,7 +61,7 @@ def test_a_mangled_model_is_refused_or_works(tmp_path):
     fitted().save(path)
     document = json.loads(path.read_bytes())
     text = json.dumps(
-        {**document, "front": document["front"][:3], "pick": 2, "history": document["history"][:1]}
+        {**document, "front": document["front"][:3], "pick": 1, "history": document["history"][:1]}
     )
     cases, refusals = int(os.environ.get("FUZZ_CASES", 1500)), 0
     for _ in range(cases):

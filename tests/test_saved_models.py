@@ -146,7 +146,7 @@ def test_predict_writes_a_line_for_each_row():
 
 def test_predict_with_another_member_into_a_file():
     X.to_parquet("new.parquet")
-    for member in (0, 2):
+    for member in (0, 1):
         command("predict", "model.json", "new.parquet", "--member", member, "--out", "out.csv")
         table = eqsift.read_table("out.csv")
         assert np.array_equal(table[f"predicted_{TARGET}"], fitted().choose(member).predict(X))
@@ -168,8 +168,8 @@ def test_predict_does_not_take_one_input_for_another():
 
 @pytest.mark.parametrize("language", ["latex", "python", "c", "excel"])
 def test_export(language):
-    expected = getattr(fitted().front_[2].formula, f"to_{language}")()
-    assert command("export", "model.json", "--to", language, "--member", 2).stdout.strip() == expected.strip()
+    expected = getattr(fitted().front_[0].formula, f"to_{language}")()
+    assert command("export", "model.json", "--to", language, "--member", 0).stdout.strip() == expected.strip()
 
 
 def test_export_names_the_cells_and_aliases():
