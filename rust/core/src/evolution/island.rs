@@ -132,19 +132,24 @@ impl<C: Clone> Island<C> {
         for round in 1..=settings.brood {
             let [first, second] = &mut *children;
             let parents = pair.map(|index| &self.solutions[index].candidate);
-            first.clone_from(parents[0]);
-            second.clone_from(parents[1]);
             let crossed = self.rng.random_bool(settings.crossover);
             if crossed {
+                first.clone_from(parents[0]);
+                second.clone_from(parents[1]);
                 problem.cross(first, second, &mut self.rng);
             }
-            let mut changed = [&mut *first, &mut *second].map(|child| {
-                let mutated = self.rng.random_bool(settings.mutation);
-                if mutated {
-                    problem.mutate(child, &mut self.rng);
-                }
-                crossed || mutated
-            });
+            let mut changed =
+                [(&mut *first, parents[0]), (&mut *second, parents[1])].map(|(child, parent)| {
+                    let mutated = self.rng.random_bool(settings.mutation);
+                    if mutated && !crossed {
+                        child.clone_from(parent);
+                    }
+
+                    if mutated {
+                        problem.mutate(child, &mut self.rng);
+                    }
+                    crossed || mutated
+                });
             let apart = |a: &C, b: &C| problem.distance(parents[0], a) + problem.distance(parents[1], b);
             if crossed && apart(second, first) < apart(first, second) {
                 std::mem::swap(first, second);

@@ -90,6 +90,19 @@ macro_rules! operators {
             },)*]
         };
 
+                impl Op {
+            /// The operator's value on one vector. A unary one ignores the second.
+            #[inline(always)]
+            #[allow(unused_variables)]
+            pub fn on_lanes<S: Simd, $T: Real>(self, $simd: S, $a: $T::Native<S>, $b: $T::Native<S>) -> $T::Native<S> {
+                macro_rules! $number { ($x:expr) => { <$T::Native<S>>::splat($simd, $T::of($x)) } }
+                match self {
+                    $(Op::$op => $value,)*
+                    _ => $number!(f64::NAN),
+                }
+            }
+        }
+
         /// Applies an operator to whole vectors. A unary one ignores `second`.
         #[inline(always)]
         #[allow(unused_variables)]

@@ -36,6 +36,17 @@ pub fn level() -> Level {
     CHOSEN.1
 }
 
+/// The level for so few float32 values. Where half of the widest vector holds them, the half is quicker.
+#[inline]
+#[allow(unused_variables)]
+pub fn level_for(values: usize) -> Level {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if let Some(half) = level().as_avx2().filter(|_| 2 * values <= LANES) {
+        return Level::Avx2(half);
+    }
+    level()
+}
+
 /// The name of the level in use.
 pub fn level_name() -> &'static str {
     CHOSEN.0

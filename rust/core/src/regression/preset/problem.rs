@@ -176,7 +176,7 @@ impl Problem for TreeProblem {
 
     /// The nodes of both that lie between their common start and their common end.
     fn distance(&self, first: &Tree, second: &Tree) -> f64 {
-        let same = |(a, b): &(&Node, &Node)| (a.op, a.input) == (b.op, b.input);
+        let same = |(a, b): &(&Node, &Node)| (a.op == b.op) & (a.input == b.input);
         let (first, second) = (&first.nodes, &second.nodes);
         let start = first.iter().zip(second).take_while(same).count();
         let end = first[start..].iter().rev().zip(second[start..].iter().rev()).take_while(same).count();

@@ -19,6 +19,8 @@ struct Step {
     first: u8,
     second: u8,
     result: u8,
+    /// Whether the first argument is the value of the step before, which need not go through memory.
+    follows: bool,
 }
 
 #[derive(Debug)]
@@ -39,7 +41,7 @@ impl Default for ShortEvaluator {
 
 impl ShortEvaluator {
     /// Evaluates a tree over the first `width` columns, and returns the register of its values.
-    /// Gives `None` for too many rows or terminals, or an operator that is not the paper's.
+    /// Gives `None` for too many rows or terminals.
     #[inline]
     pub fn run(&mut self, tree: &Tree, inputs: &Columns<f32>, width: usize) -> Option<u8> {
         if inputs.rows() > LANES || width + tree.constants.len() > TERMINALS {
@@ -54,7 +56,8 @@ impl ShortEvaluator {
         }
         let (count, root) = self.compile(tree, width as u8);
         let (steps, registers) = (&self.steps[..count], &mut *self.registers);
-        dispatch!(simd::level(), simd => execute(simd, steps, registers, inputs.rows())).map(|()| root)
+        dispatch!(simd::level_for(inputs.rows()), simd => execute(simd, steps, registers, inputs.rows()));
+        Some(root)
     }
 
     pub fn register(&self, register: u8) -> &[f32] {
@@ -65,15 +68,21 @@ impl ShortEvaluator {
     #[inline]
     fn compile(&mut self, tree: &Tree, width: u8) -> (usize, u8) {
         if self.steps.len() < tree.size() {
-            self.steps.resize(tree.size(), Step { op: Op::Add, first: 0, second: 0, result: 0 });
+            self.steps
+                .resize(tree.size(), Step { op: Op::Add, first: 0, second: 0, result: 0, follows: false });
         }
         let mut stack = [0; REGISTERS];
         let (mut count, mut height, mut top) = (0, TERMINALS as u8, 0);
         for node in &tree.nodes {
             let arity = node.op.arity() as u8;
             height -= arity;
-            self.steps[count] =
-                Step { op: node.op, first: stack[usize::from(height)], second: top, result: height };
+            self.steps[count] = Step {
+                op: node.op,
+                first: stack[usize::from(height)],
+                second: top,
+                result: height,
+                follows: (arity == 1) & (top >= TERMINALS as u8),
+            };
             count += usize::from(arity > 0);
             let terminal = node.input as u8 + width * u8::from(node.op == Op::Parameter);
             top = std::hint::select_unpredictable(arity > 0, height, terminal);
@@ -85,30 +94,28 @@ impl ShortEvaluator {
 }
 
 #[inline(always)]
-fn execute<S: Simd>(
-    simd: S,
-    steps: &[Step],
-    Registers(registers): &mut Registers,
-    rows: usize,
-) -> Option<()> {
+fn execute<S: Simd>(simd: S, steps: &[Step], Registers(registers): &mut Registers, rows: usize) {
     for start in (0..rows).step_by(S::f32s::LEN) {
         let lanes = start..start + S::f32s::LEN;
+        let mut value = S::f32s::splat(simd, 0.0);
         for step in steps {
             let a = S::f32s::from_slice(simd, &registers[usize::from(step.first)][lanes.clone()]);
             let b = S::f32s::from_slice(simd, &registers[usize::from(step.second)][lanes.clone()]);
-            let value = match step.op {
-                Op::Add => a + b,
-                Op::Sub => a - b,
-                Op::Mul => a * b,
-                Op::Div => a / b,
-                Op::Exp => <f32 as Real>::exp(simd, a),
-                Op::Log => <f32 as Real>::log(simd, a.abs()),
-                Op::Sin => <f32 as Real>::sin(simd, a),
-                Op::Cos => <f32 as Real>::cos(simd, a),
-                _ => return None,
+            value = match step.op {
+                // Working out all four is cheaper than a wrong guess at which.
+                Op::Add | Op::Sub | Op::Mul | Op::Div => {
+                    [a + b, a - b, a * b, a / b][step.op as usize - Op::Add as usize]
+                }
+                op => {
+                    let a = if step.follows { value } else { a };
+                    if op == Op::Log {
+                        <f32 as Real>::log(simd, a.abs())
+                    } else {
+                        op.on_lanes::<S, f32>(simd, a, b)
+                    }
+                }
             };
             value.store_slice(&mut registers[usize::from(step.result)][lanes.clone()]);
         }
     }
-    Some(())
 }
