@@ -82,13 +82,13 @@ impl Fit {
         self.fit.extend(&snapshot.0).map_err(refusal)
     }
 
-    fn send(&mut self, workers: usize) -> Vec<Vec<u8>> {
-        self.sent.insert(self.fit.send(workers)).jobs.clone()
+    fn send(&mut self, workers: usize) -> PyResult<Vec<Vec<u8>>> {
+        Ok(self.sent.insert(self.fit.send(workers).map_err(refusal)?).jobs.clone())
     }
 
     fn coevolve(&mut self, should_stop: &Bound<PyAny>) -> PyResult<()> {
         let sent = self.sent.take().ok_or_else(|| PyRuntimeError::new_err("no epoch has been sent"))?;
-        interruptibly(should_stop, |interrupted| self.fit.coevolve(&sent, interrupted))
+        interruptibly(should_stop, |interrupted| self.fit.coevolve(&sent, interrupted))?.map_err(refusal)
     }
 
     fn work(&self, py: Python, job: &[u8]) -> PyResult<Vec<u8>> {

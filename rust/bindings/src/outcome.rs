@@ -64,7 +64,7 @@ pub struct Progress {
 
 impl From<regression::Progress> for Progress {
     fn from(progress: regression::Progress) -> Self {
-        let regression::Progress { seconds, evaluations, candidates, fraction, front, pick, .. } = progress;
+        let regression::Progress { seconds, evaluations, candidates, fraction, front, pick } = progress;
         Self { seconds, evaluations, candidates, fraction, front: (members(front), pick) }
     }
 }

@@ -44,6 +44,16 @@ impl<C: Clone + Send + Sync> Search<C> {
         self.islands.iter().map(|island| island.evaluations).sum::<u64>() + predictors
     }
 
+    /// Children scored so far.
+    pub fn children(&self) -> u64 {
+        self.islands.iter().map(|island| island.children).sum()
+    }
+
+    /// The samples of the best predictor in the latest epoch, if there are predictors.
+    pub fn predictor_samples(&self) -> &[u32] {
+        if self.predictors.is_some() { &self.subset } else { &[] }
+    }
+
     /// The samples of the first layer in the latest epoch.
     pub fn subset(&self) -> &[u32] {
         &self.subset

@@ -19,6 +19,13 @@ pub enum Fitness {
     Inherited,
 }
 
+impl Fitness {
+    /// Whether a candidate that is scored at all meets every sample, unless there are layers.
+    pub fn sees_all(self) -> bool {
+        matches!(self, Self::Exact | Self::Inherited)
+    }
+}
+
 /// How a search runs.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Settings {

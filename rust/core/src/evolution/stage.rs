@@ -6,7 +6,7 @@ use rand::SeedableRng;
 use rand::seq::index;
 use serde::{Deserialize, Serialize};
 
-use super::{Fitness, Problem, Rng, Settings};
+use super::{Problem, Rng, Settings};
 
 /// What the islands know of the rest of the search, frozen for an epoch.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ impl<'a, P: Problem> Stage<'a, P> {
                     .chain([total])
                     .collect()
             }
-            None if matches!(settings.fitness, Fitness::Exact | Fitness::Inherited) => vec![total],
+            None if settings.fitness.sees_all() => vec![total],
             None => vec![view.subset.len().min(total)],
         };
         Self { problem, settings, view, all, batches: sizes.iter().map(|_| OnceLock::new()).collect(), sizes }

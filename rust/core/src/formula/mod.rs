@@ -82,6 +82,12 @@ impl Formula {
         tree::complexity(&self.nodes)
     }
 
+    /// How many columns a table needs for it: one more than its last input.
+    pub fn width(&self) -> usize {
+        let inputs = self.nodes.iter().filter(|node| node.op == Op::Input);
+        inputs.map(|node| node.input as usize + 1).max().unwrap_or(0)
+    }
+
     /// The nodes in postfix order.
     pub fn nodes(&self) -> &[Node] {
         &self.nodes

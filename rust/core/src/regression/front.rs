@@ -63,6 +63,12 @@ pub struct Front {
     entries: Vec<Entry>,
 }
 
+impl From<Entry> for Front {
+    fn from(entry: Entry) -> Self {
+        Self { entries: vec![entry] }
+    }
+}
+
 impl Front {
     /// Its formulas, simplest first.
     pub fn entries(&self) -> &[Entry] {
@@ -102,6 +108,18 @@ impl Front {
             return 0.0;
         };
         ((simplest.loss + LOSS_FLOOR) / (pick.loss + LOSS_FLOOR)).ln() / f64::from(pick.complexity)
+    }
+
+    /// The formula at [`Self::pick`], of a front that is not empty.
+    pub fn picked(&self, rows: usize) -> &Entry {
+        &self.entries[self.pick(rows)]
+    }
+
+    /// Whether it could be a front over so many columns, as one that was stored may not.
+    pub fn is_whole(&self, width: usize) -> bool {
+        !self.entries.is_empty()
+            && self.entries.is_sorted_by(|a, b| a.complexity < b.complexity)
+            && self.entries.iter().all(|entry| entry.formula.width() <= width)
     }
 
     /// The position of the formula with the shortest description of itself and of its errors on `rows` rows.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Structure, Units};
 use crate::error::suggest;
-use crate::evolution::Fitness;
+use crate::evolution::{Fitness, Threads};
 use crate::formula::{Definitions, OpSet};
 use crate::{Error, Result};
 
@@ -186,6 +186,10 @@ impl Options {
         self
     }
 
+    pub(super) fn thread_count(&self) -> usize {
+        self.threads.unwrap_or_else(Threads::available)
+    }
+
     /// The budget of point evaluations.
     pub(super) fn evaluation_budget(&self) -> u64 {
         self.max_evaluations.unwrap_or(u64::MAX)
@@ -193,6 +197,6 @@ impl Options {
 
     /// Whether age layers are on.
     pub fn has_layers(&self) -> bool {
-        self.layering.unwrap_or(!matches!(self.fitness, Fitness::Exact | Fitness::Inherited))
+        self.layering.unwrap_or(!self.fitness.sees_all())
     }
 }

@@ -6,6 +6,7 @@ use super::risk;
 use super::rows::{Data, Source, Weighting};
 use crate::formula::numbers::{Simple, round_to_digits};
 use crate::formula::{Formula, Node, Op, OpSet, tree};
+use crate::{Error, Result};
 
 /// Snapping and factoring seldom leave less than this share of a tree's complexity.
 const SHRINKAGE: f64 = 0.7;
@@ -65,6 +66,20 @@ impl<'a> Polisher<'a> {
         Fitted { nodes, curvature, weighting }
     }
 
+    /// The front of the best constant.
+    pub fn constant_front(&mut self) -> Result<Front> {
+        let entry = self.entry(vec![Node::parameter(self.data.mean())], true, &Front::default());
+        entry.map(Front::from).ok_or_else(|| {
+            Error::Data("the target's values are too large: their squares overflow float64".into())
+        })
+    }
+
+    /// The share by which a formula may lose on the quick rows, and still win on all that are searched.
+    fn luck(&self) -> f64 {
+        let quick = self.data.quick().count();
+        if quick < self.data.searched_rows.len() { 4.0 / quick as f64 } else { 0.0 }
+    }
+
     /// The polished form of a tree, unless it has no hope of a place on `front`.
     pub fn polish(&mut self, nodes: &[Node], front: &Front) -> Option<Entry> {
         let (algebra, quick) = (self.data.algebra(self.operators), self.data.quick());
@@ -84,12 +99,8 @@ impl<'a> Polisher<'a> {
                     return None;
                 }
                 let fitted = self.fit(nodes, Weighting::Given);
-                let luck = if quick.count() < self.data.searched_rows.len() {
-                    4.0 / quick.count() as f64
-                } else {
-                    0.0
-                };
-                if fitted.curvature.loss > (1.0 + luck) * front.quick_loss_at(hoped) {
+
+                if fitted.curvature.loss > (1.0 + self.luck()) * front.quick_loss_at(hoped) {
                     return None;
                 }
                 fitted
@@ -227,16 +238,14 @@ impl<'a> Polisher<'a> {
             complexity <= 2 || -spare_rows * self.data.precision.relative.ln() > 2.0 * f64::from(complexity);
         let is_exact = may_be_exact && is_telling && self.settle_exact(&mut nodes, searched);
         if !is_exact {
-            let luck = if quick.count() < searched.count() { 4.0 / quick.count() as f64 } else { 0.0 };
             if self.fitter.loss(&nodes, quick, Weighting::Given)
-                > (1.01 + luck) * front.quick_loss_at(complexity)
+                > (1.01 + self.luck()) * front.quick_loss_at(complexity)
             {
                 return None;
             }
         }
-        let passes = if is_exact { 0 } else { Effort::SEARCH.passes };
-        let curvature =
-            self.fitter.fit(&mut nodes, searched, Weighting::Given, Effort { passes, ..Effort::SEARCH });
+        let effort = if is_exact { Effort::NONE } else { Effort::SEARCH };
+        let curvature = self.fitter.fit(&mut nodes, searched, Weighting::Given, effort);
         let risk = risk::assess(&mut self.fitter, &nodes, &curvature, searched);
         Some(Entry {
             complexity,
@@ -249,7 +258,7 @@ impl<'a> Polisher<'a> {
     }
 
     /// Whether a tree is exact on these rows once fitted. Its parameters then lose the digits that do nothing.
-    pub fn settle_exact(&mut self, nodes: &mut [Node], rows: &dyn Source) -> bool {
+    fn settle_exact(&mut self, nodes: &mut [Node], rows: &dyn Source) -> bool {
         let mut fitted = nodes.to_vec();
         let curvature =
             self.fitter.fit(&mut fitted, rows, Weighting::Relative, Effort { passes: 4, tolerance: 1e-3 });

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::constants::{Curvature, Fitter};
+use super::constants::{Curvature, Fitter, Unknowns};
 use super::rows::{Rows, Weighting};
 use crate::formula::{Node, Op, tree};
 use crate::simd::{Buffer, vectors};
@@ -21,6 +21,21 @@ pub struct Risk {
     pub inflation: f64,
     /// How many Gaussian errors would pin the loss down as well as these errors do.
     pub effective_rows: f64,
+}
+
+impl Risk {
+    /// That of a loss which was measured on so many rows that were not fitted.
+    pub fn none(rows: usize) -> Self {
+        Self { inflation: 1.0, effective_rows: rows as f64 }
+    }
+}
+
+/// As [`assess`] for a `loss` other than squares, where each row and each number is taken to be a usual one.
+pub fn guess(fitter: &mut Fitter, nodes: &[Node], loss: f64, rows: &Rows) -> Risk {
+    let (count, unknowns) = (rows.count() as f64, Unknowns::of(nodes).count() as f64);
+    let left_out = (count + unknowns) / (count - unknowns).max(0.01);
+    let stated = digits_penalty(std::iter::repeat_n(1.0 / loss, unknowns as usize), rows);
+    Risk { inflation: left_out * stated * pole_penalty(fitter, nodes, rows), effective_rows: count }
 }
 
 /// Estimates leave-one-out errors from each row's leverage, and looks for poles.
@@ -48,14 +63,10 @@ pub fn assess(fitter: &mut Fitter, nodes: &[Node], curvature: &Curvature, rows: 
             (share / (1.0 - leverage).powi(2)).max(leverage.powi(2) / (1.0 - leverage) / rows.count() as f64);
         fourth_powers += share * share;
     }
-    // A parameter that must be stated to many digits was a lucky find. On few rows that outweighs all else.
     let values = nodes.iter().filter(|node| node.op == Op::Parameter).map(|node| node.value);
-    let sharpness = |(value, slope): (f64, &[f64])| {
-        let effect = slope.iter().map(|slope| (slope * value).powi(2)).sum::<f64>();
-        (effect / total).clamp(1.0, 1e24).ln()
-    };
-    let nats: f64 = values.zip(slopes.chunks(stride)).map(sharpness).filter(|nats| nats.is_finite()).sum();
-    let stated = (nats / rows.count() as f64).exp();
+    let effect =
+        |(value, slope): (f64, &[f64])| slope.iter().map(|slope| (slope * value).powi(2)).sum::<f64>();
+    let stated = digits_penalty(values.zip(slopes.chunks(stride)).map(|pair| effect(pair) / total), rows);
     let poles = pole_penalty(fitter, nodes, rows);
     Risk {
         inflation: left_out.max(1.0) * stated * poles,
@@ -63,8 +74,15 @@ pub fn assess(fitter: &mut Fitter, nodes: &[Node], curvature: &Curvature, rows: 
     }
 }
 
+/// A parameter that must be stated to many digits was a lucky find. On few rows that outweighs all else.
+/// Each one's `effect` on the predictions is given as a multiple of the loss.
+fn digits_penalty(effects: impl Iterator<Item = f64>, rows: &Rows) -> f64 {
+    let nats: f64 = effects.map(|effect| effect.clamp(1.0, 1e24).ln()).filter(|nats| nats.is_finite()).sum();
+    (nats / rows.count() as f64).exp()
+}
+
 /// What a formula's loss is multiplied by for a pole between its rows, or a gap in its domain beside them.
-pub fn pole_penalty(fitter: &mut Fitter, nodes: &[Node], rows: &Rows) -> f64 {
+fn pole_penalty(fitter: &mut Fitter, nodes: &[Node], rows: &Rows) -> f64 {
     if has_pole(fitter, nodes, rows) {
         return POLE_PENALTY;
     }

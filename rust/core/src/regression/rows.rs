@@ -89,6 +89,8 @@ pub struct Data {
     pub searched_rows: Vec<u32>,
     searched: OnceLock<Rows>,
     quick: OnceLock<Rows>,
+    /// The weighted mean of the target, and its variance as a share of its mean square.
+    moments: OnceLock<(f64, f64)>,
     /// The mean of the weights, which the rows' scales are relative to.
     pub mean_weight: f64,
 }
@@ -120,6 +122,7 @@ impl Data {
             searched_rows,
             searched: OnceLock::new(),
             quick: OnceLock::new(),
+            moments: OnceLock::new(),
             mean_weight,
         }
     }
@@ -169,6 +172,29 @@ impl Data {
     /// Enough of the searched rows for a first opinion.
     pub fn quick(&self) -> &Rows {
         self.quick.get_or_init(|| self.gather(&self.quick_samples()))
+    }
+
+    fn moments(&self) -> (f64, f64) {
+        *self.moments.get_or_init(|| {
+            let (target, total) = (&self.table.target, self.mean_weight * self.table.rows() as f64);
+            let mean_of = |of: &dyn Fn(f64) -> f64| -> f64 {
+                target.iter().enumerate().map(|(row, &y)| self.table.weight(row) / total * of(y)).sum()
+            };
+            // Summing differences keeps a constant target exact.
+            let mean = Some(target[0] + mean_of(&|y| y - target[0])).filter(|mean| mean.is_finite());
+            let mean = mean.unwrap_or(target[0]);
+            (mean, mean_of(&|y| ((y - mean) / self.size).powi(2)))
+        })
+    }
+
+    /// The best constant.
+    pub fn mean(&self) -> f64 {
+        self.moments().0
+    }
+
+    /// The loss of the best constant.
+    pub fn spread(&self) -> f64 {
+        self.moments().1
     }
 
     /// Whether the table has rows that the search does not see.

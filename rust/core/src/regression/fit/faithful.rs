@@ -1,16 +1,19 @@
-//! A [`Fit`] under the preset. Its front is one formula: the tree with the least absolute error on all rows.
+//! The method of the preset. Its front is one formula: the tree with the least absolute error on all rows.
 
-use serde_json::{Map, Value};
+use std::time::Instant;
 
-use super::Fit;
-use crate::evolution::{Run, all_samples};
-use crate::formula::Columns;
+use serde::{Deserialize, Serialize};
+
+use super::method::{Epoch, News, Pick, Results, Searcher, Work};
+use crate::evolution::{Problem, Run, Threads, all_samples};
+use crate::formula::{Columns, OpSet};
 use crate::regression::constants::Fitter;
 use crate::regression::front::{Entry, Front};
+use crate::regression::polish::Polisher;
 use crate::regression::preset::{self, PresetSettings, Tree, TreeProblem};
 use crate::regression::risk::Risk;
-use crate::regression::rows::Weighting;
-use crate::regression::{Options, Table};
+use crate::regression::rows::{Data, Weighting};
+use crate::regression::{Member, Options, Table, finish};
 use crate::{Error, Result};
 
 /// The options that mean something under the preset. Any other is refused, never ignored.
@@ -26,28 +29,26 @@ const HONOURED: [&str; 9] = [
     "layering",
 ];
 
-/// What stays fixed while the preset runs.
-pub(super) struct Faithful {
+/// Everything that changes as it runs.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct State {
+    run: Run<Tree>,
+    pub front: Front,
+}
+
+pub struct Faithful {
+    data: Data,
+    pub state: State,
     problem: TreeProblem,
     all: Columns<f32>,
     settings: PresetSettings,
 }
 
 impl Faithful {
-    /// `None` if the options name no preset.
-    pub fn new(table: &Table, options: &Options) -> Result<Option<Self>> {
-        if options.preset.is_none() {
-            let stray = Error::Option("preset_settings needs a preset".into());
-            return if options.preset_settings.is_empty() { Ok(None) } else { Err(stray) };
-        }
+    pub fn new(table: Table, options: &Options) -> Result<Self> {
         let [given, usual] = [options, &Options::default()].map(|options| serde_json::json!(options));
-        let is_foreign = |name: &&str| !HONOURED.contains(name) && given[name] != usual[name];
-        let foreign = given
-            .as_object()
-            .into_iter()
-            .flat_map(Map::<_, Value>::keys)
-            .map(String::as_str)
-            .find(is_foreign);
+        let mut names = given.as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+        let foreign = names.find(|name| !HONOURED.contains(name) && given[name] != usual[name]);
         if let Some(name) = foreign.or(table.weights().map(|_| "sample_weight")).or(table.extras()) {
             return Err(Error::Option(format!(
                 "{name} cannot be used with the preset, whose own numbers are in preset_settings"
@@ -61,72 +62,63 @@ impl Faithful {
         };
         let inputs: Vec<&[f64]> = table.columns().iter().map(Vec::as_slice).collect();
         let problem = TreeProblem::new(&inputs, table.target(), &operators, settings.tree)?;
-        Ok(Some(Self { all: all_samples(&problem), problem, settings }))
+        let run = Run::new(table.rows(), &settings.search, options.seed);
+        let data = Data::new(table, options.seed);
+        let front = Polisher::new(&data, OpSet::ALL, u32::MAX).constant_front()?;
+        Ok(Self { data, state: State { run, front }, all: all_samples(&problem), problem, settings })
     }
 
-    pub fn start(&self, seed: u64) -> Run<Tree> {
-        Run::new(self.all.rows(), &self.settings.search, seed)
-    }
-
-    pub fn islands(&self) -> usize {
-        self.settings.search.islands
+    /// `None` for a champion that is finite in float32 but not in float64.
+    fn front_of(&self, run: &Run<Tree>) -> Option<Front> {
+        let (tree, error) = run.champion.as_ref()?;
+        let (formula, is_exact) = (tree.formula(), self.problem.is_solved(*error));
+        let loss = Fitter::default().loss(formula.nodes(), &self.data, Weighting::Given);
+        let (complexity, risk) = (formula.complexity(), Risk::none(self.data.table.rows()));
+        loss.is_finite().then(|| Entry { formula, complexity, loss, quick_loss: loss, risk, is_exact }.into())
     }
 }
 
-impl Fit {
-    /// Runs one epoch of the preset, and says whether there is one.
-    pub(super) fn advance_preset(&mut self, halted: &(dyn Fn() -> bool + Sync)) -> bool {
-        let (Some(Faithful { problem, all, settings }), Some(run)) = (&self.faithful, &mut self.state.trees)
-        else {
-            return false;
-        };
-        let loss = |run: &Run<Tree>| run.champion.as_ref().map(|(_, loss)| *loss);
-        let (before, allowance) = (loss(run), self.options.evaluation_budget() - run.evaluations());
-        run.advance((problem, all), &settings.search, allowance, &self.threads, halted);
-        if run.search.predictors.is_some() {
-            run.search
-                .subset()
-                .iter()
-                .for_each(|&row| *self.state.predictor_rows.entry(row).or_default() += 1);
-        }
-        let is_solved = run.is_solved(problem);
-        let champion = run.champion.clone().filter(|_| loss(run) != before);
-        if let Some(front) = champion.and_then(|(tree, _)| self.front_of(&tree)) {
+impl Searcher for Faithful {
+    fn islands(&self) -> usize {
+        self.settings.search.islands
+    }
+
+    fn advance(&mut self, &Epoch { allowance, threads, halted }: &Epoch) -> News {
+        let error = |run: &Run<Tree>| run.champion.as_ref().map(|(_, error)| *error);
+        let before = error(&self.state.run);
+        self.state.run.advance((&self.problem, &self.all), &self.settings.search, allowance, threads, halted);
+        let has_changed = error(&self.state.run) != before;
+        if let Some(front) = has_changed.then(|| self.front_of(&self.state.run)).flatten() {
             self.state.front = front;
-            self.take_stock(true);
-            self.state.exact_until = is_solved.then_some(0);
         }
-        true
+        News { has_changed, predictor_rows: self.state.run.search.predictor_samples().to_vec() }
     }
 
-    /// The preset's last front, after a last convergence test.
-    pub(super) fn preset_front(&self) -> Option<Front> {
-        let (Faithful { problem, all, .. }, mut run) = (self.faithful.as_ref()?, self.state.trees.clone()?);
-        if !run.is_solved(problem) {
-            run.test_leader((problem, all));
-        }
-        Some(
-            run.champion
-                .and_then(|(tree, _)| self.front_of(&tree))
-                .unwrap_or_else(|| self.state.front.clone()),
-        )
+    fn work(&self) -> Work {
+        Work { evaluations: self.state.run.evaluations(), candidates: self.state.run.search.children() }
     }
 
-    /// `None` for a tree that is finite in float32 but not in float64.
-    fn front_of(&self, tree: &Tree) -> Option<Front> {
-        let formula = tree.formula();
-        let loss = Fitter::default().loss(formula.nodes(), &self.data, Weighting::Given);
-        let risk = Risk { inflation: 1.0, effective_rows: self.data.table.rows() as f64 };
-        let mut front = Front::default();
-        (loss.is_finite()
-            && front.offer(Entry {
-                complexity: formula.complexity(),
-                formula,
-                loss,
-                quick_loss: loss,
-                risk,
-                is_exact: false,
-            }))
-        .then_some(front)
+    fn pick(&self) -> Pick {
+        let entry = &self.state.front.entries()[0];
+        Pick { member: finish::member(entry, &self.data), lingering: entry.is_exact.then_some(0) }
+    }
+
+    fn members(&self) -> (Vec<Member>, usize) {
+        finish::members(&self.state.front, &self.data)
+    }
+
+    fn finishing_seconds(&self) -> f64 {
+        finish::seconds(&self.state.front, &self.data)
+    }
+
+    /// After a last convergence test. Nothing is fitted, so there are no accounts.
+    fn finish(&self, _: &Threads, _: Option<Instant>) -> Results {
+        let mut run = self.state.run.clone();
+        if !run.is_solved(&self.problem) {
+            run.test_leader((&self.problem, &self.all));
+        }
+        let (members, pick) =
+            finish::members(self.front_of(&run).as_ref().unwrap_or(&self.state.front), &self.data);
+        (members, Vec::new(), pick)
     }
 }

@@ -1,15 +1,16 @@
-//! A [`Fit`] with prior knowledge. Its own table and front are working ones, and the user sees the guide's.
+//! The method with prior knowledge: the tuned search runs in rounds on working tables, and the user sees the
+//! guide's front.
 
 use std::time::Instant;
 
-use super::{Fit, State};
-use crate::evolution::{Search, all_samples};
-use crate::regression::front::{Entry, Front};
-use crate::regression::knowledge::{Account, Guide, GuideState};
-use crate::regression::outcome::{self, Member};
-use crate::regression::polish::Polisher;
-use crate::regression::rows::Data;
-use crate::regression::terms::{Batch, Space, Terms};
+use super::clock::has_passed;
+use super::method::{Epoch, News, Pick, Results, Searcher, Work};
+use super::tuned::{Tuned, Workbench};
+use crate::Result;
+use crate::evolution::{Search, Threads};
+use crate::regression::front::Front;
+use crate::regression::knowledge::{Guide, GuideState};
+use crate::regression::{Member, Options, Table, finish};
 
 /// A round's search gets this many times the point evaluations of the review before it, whose own are dearer.
 const SEARCH_PER_REVIEW: u64 = 16;
@@ -17,48 +18,48 @@ const SEARCH_PER_REVIEW: u64 = 16;
 const GROWTH: u64 = 10;
 const SHORTEST_ROUND: u64 = 1_000_000;
 
-/// What the search needs of one working table.
-pub(super) struct Workbench {
-    pub data: Data,
-    pub space: Space,
-    pub all: Batch,
-    pub quick: Batch,
+pub struct Guided {
+    pub guide: Guide,
+    pub state: GuideState,
+    /// The search on the present round's working table.
+    pub inner: Tuned,
+    seed: u64,
 }
 
-impl Fit {
-    pub(super) fn guided(&self) -> Option<(&Guide, &GuideState)> {
-        self.guide.as_deref().zip(self.state.guided.as_ref())
+impl Guided {
+    pub fn new(table: Table, options: &Options) -> Result<Self> {
+        let (rows, (guide, state)) = (table.rows(), Guide::new(table, options)?);
+        let inner = Tuned::new(rows, guide.working_data(&state).0, options)?;
+        let mut guided = Self { guide, state, inner, seed: options.seed };
+        guided.seed_working_front(false);
+        Ok(guided)
     }
 
     /// The working table of a round, and the point evaluations that it took.
-    pub(super) fn workbench(&self, guided: Option<&GuideState>) -> Option<(Workbench, u64)> {
-        let (data, evaluations) = self.guide.as_ref()?.working_data(guided?);
-        let space = Space::new(&data, self.operators, self.options.max_complexity, &self.settings);
-        let all = all_samples(&Terms::new(&data, &space, &Front::default()));
-        let quick = Batch::new(&data, &data.quick_samples(), true);
-        Some((Workbench { data, space, all, quick }, evaluations))
+    pub fn workbench(&self, state: &GuideState) -> (Workbench, u64) {
+        let (data, evaluations) = self.guide.working_data(state);
+        (self.inner.bench.with(data, &self.inner.settings), evaluations)
     }
 
     /// Switches to the working table of the present round.
-    pub(super) fn set_table(&mut self) -> u64 {
-        let Some((bench, evaluations)) = self.workbench(self.state.guided.as_ref()) else { return 0 };
-        Workbench { data: self.data, space: self.space, all: self.all, quick: self.quick } = bench;
+    pub fn set_table(&mut self) -> u64 {
+        let (bench, evaluations) = self.workbench(&self.state);
+        self.inner.bench = bench;
         evaluations
     }
 
     /// Adds the guide's seeds to the working front, after measuring that afresh if it `is_stale`.
-    pub(super) fn seed_working_front(&mut self, is_stale: bool) -> u64 {
-        let Some(seeds) = self.guided().map(|(guide, guided)| guide.seeds(guided)) else { return 0 };
-        let mut polisher = Polisher::new(&self.data, self.operators, u32::MAX);
-        let old = if is_stale { std::mem::take(&mut self.state.front) } else { Front::default() };
-        let front = &mut self.state.front;
-        let constant = front.entries().is_empty().then(|| outcome::constant_tree(&self.data));
-        for nodes in
-            constant.into_iter().chain(old.entries().iter().map(|entry| entry.formula.nodes().to_vec()))
-        {
-            polisher.entry(nodes, true, front).map(|entry| front.offer(entry));
+    fn seed_working_front(&mut self, is_stale: bool) -> u64 {
+        let (bench, front) = (&self.inner.bench, &mut self.inner.state.front);
+        let mut polisher = bench.lenient_polisher();
+        let old = if is_stale { std::mem::take(front) } else { Front::default() };
+        if front.entries().is_empty() {
+            *front = polisher.constant_front().unwrap_or_default();
         }
-        for nodes in seeds {
+        for entry in old.entries() {
+            polisher.entry(entry.formula.nodes().to_vec(), true, front).map(|entry| front.offer(entry));
+        }
+        for nodes in self.guide.seeds(&self.state) {
             // A guess's numbers may be far off, and polishing drops a tree that starts far behind the front.
             polisher.polish(&nodes, &Front::default()).map(|entry| front.offer(entry));
         }
@@ -68,79 +69,95 @@ impl Fit {
         polisher.fitter.evaluations
     }
 
-    /// Runs a round of a curve fit, and says whether this is one.
-    pub(super) fn advance_curve_fit(&mut self, halted: &(dyn Fn() -> bool + Sync)) -> bool {
-        let guide = self.guide.as_ref().filter(|guide| guide.is_curve_fit());
-        let Some((guide, guided)) = guide.zip(self.state.guided.as_mut()) else { return false };
-        let (starts, evaluations) = guide.try_starts(guided, &self.threads, halted);
-        self.state.search.islands[0].children += starts;
-        self.state.search.islands[0].evaluations += evaluations;
-        self.take_stock(true);
-        true
+    /// Runs a round of a curve fit.
+    pub fn try_starts(&mut self, epoch: &Epoch) -> News {
+        let (candidates, evaluations) = self.guide.try_starts(&mut self.state, epoch.threads, epoch.halted);
+        self.inner.charge(Work { evaluations, candidates });
+        News { has_changed: true, predictor_rows: Vec::new() }
     }
 
-    /// Ends the round if it is spent or has found a new exact formula.
-    pub(super) fn review(&mut self, found_exact: bool, halted: &(dyn Fn() -> bool + Sync)) {
-        let State { search, front, guided: Some(guided), .. } = &mut self.state else { return };
-        let Some(guide) = self.guide.clone() else { return };
-        let spent = search.evaluations();
-        if spent < guided.round_end && !found_exact {
-            return;
+    /// Takes the inner search's news, and ends the round if it is spent or has found a new exact formula.
+    pub fn review(&mut self, mut news: News, epoch: &Epoch) -> News {
+        news.predictor_rows.iter_mut().for_each(|row| *row = self.guide.users_row(*row));
+        let (spent, front) = (self.work().evaluations, &self.inner.state.front);
+        let is_spent = spent >= self.state.round_end;
+        if !(is_spent || news.has_changed && front.exact().is_some()) {
+            return News { has_changed: false, ..news };
         }
-        let mut cost = guide.review(guided, front, &self.threads, halted);
+        let mut evaluations = self.guide.review(&mut self.state, front, epoch.threads, epoch.halted);
         // A round that was cut short goes on, as its search may yet find a simpler exact formula.
-        if (spent >= guided.round_end || guide.follows_anchor()) && !halted() {
-            let old = guide.view_at(guided.round);
-            guide.turn(guided);
-            let (round, new) = (guided.round, guide.view_at(guided.round));
-            if new != old {
-                guided.waiting[old] = std::mem::replace(front, std::mem::take(&mut guided.waiting[new]));
-            }
-            if new != old || guide.follows_anchor() {
-                cost += self.set_table();
-                cost += self.seed_working_front(guide.follows_anchor());
-            }
-            if new != old {
-                self.restart_populations(round);
-            }
-            let length = (SEARCH_PER_REVIEW * cost).max(spent / GROWTH).max(SHORTEST_ROUND);
-            self.state.guided.iter_mut().for_each(|guided| guided.round_end = spent + cost + length);
+        if (is_spent || self.guide.follows_anchor()) && !(epoch.halted)() {
+            evaluations += self.begin_round();
+            let length = (SEARCH_PER_REVIEW * evaluations).max(spent / GROWTH).max(SHORTEST_ROUND);
+            self.state.round_end = spent + evaluations + length;
         }
-        self.state.search.islands[0].evaluations += cost;
-        self.take_stock(true);
+        self.inner.charge(Work { evaluations, candidates: 0 });
+        News { has_changed: true, ..news }
     }
 
-    /// Models over one view's columns mean nothing over another's.
-    fn restart_populations(&mut self, round: u64) {
-        let seed = self.options.seed.wrapping_add(round << 32);
-        let mut search = Search::new(self.data.searched_rows.len(), &self.settings, seed);
-        (search.islands[0].evaluations, search.islands[0].children) =
-            (self.state.evaluations(), self.candidates());
-        self.state.search = search;
+    /// Returns the point evaluations that it took.
+    fn begin_round(&mut self) -> u64 {
+        let old = self.guide.view_at(self.state.round);
+        self.guide.turn(&mut self.state);
+        let (new, follows_anchor) = (self.guide.view_at(self.state.round), self.guide.follows_anchor());
+        if new != old {
+            let waiting = std::mem::take(&mut self.state.waiting[new]);
+            self.state.waiting[old] = std::mem::replace(&mut self.inner.state.front, waiting);
+            // Models over one view's columns mean nothing over another's.
+            let (work, seed) = (self.work(), self.seed.wrapping_add(self.state.round << 32));
+            let evaluations = self.set_table() + self.seed_working_front(follows_anchor);
+            self.inner.state.search =
+                Search::new(self.inner.bench.data.searched_rows.len(), &self.inner.settings, seed);
+            self.inner.charge(work);
+            return evaluations;
+        }
+        if follows_anchor { self.set_table() + self.seed_working_front(true) } else { 0 }
+    }
+}
+
+impl Searcher for Guided {
+    fn islands(&self) -> usize {
+        self.inner.islands()
     }
 
-    /// The pick as the user sees it.
-    pub(super) fn shown_pick(&self) -> (&Entry, Member) {
-        if let Some((guide, guided)) = self.guided() {
-            let pick = guided.front.pick(guide.ranked_rows());
-            return (&guided.front.entries()[pick], guided.members[pick].clone());
+    fn advance(&mut self, epoch: &Epoch) -> News {
+        if self.guide.is_curve_fit() {
+            return self.try_starts(epoch);
         }
-        let entry = &self.state.front.entries()[self.state.front.pick(self.data.table.rows())];
-        (entry, Member::new(entry, &self.data, self.spread))
+        let news = self.inner.advance(epoch);
+        self.review(news, epoch)
     }
 
-    /// The user's front after a last review: members, their accounts, and the position of the pick.
-    pub(super) fn guided_results(
-        &self,
-        deadline: Option<Instant>,
-    ) -> Option<(Vec<Member>, Vec<Account>, usize)> {
-        let (guide, mut guided) = self.guided().map(|(guide, guided)| (guide, guided.clone()))?;
-        if !guide.is_curve_fit() {
-            let halfway =
-                deadline.map(|end| Instant::now() + end.saturating_duration_since(Instant::now()) / 3);
-            let halted = || halfway.is_some_and(|halfway| Instant::now() >= halfway);
-            guide.review(&mut guided, &self.state.front, &self.threads, &halted);
+    fn work(&self) -> Work {
+        self.inner.work()
+    }
+
+    fn pick(&self) -> Pick {
+        let pick = self.state.front.pick(self.guide.ranked_rows());
+        let lingering = self.inner.lingering(&self.state.front.entries()[pick]);
+        Pick { member: self.state.members[pick].clone(), lingering }
+    }
+
+    fn members(&self) -> (Vec<Member>, usize) {
+        (self.state.members.clone(), self.state.front.pick(self.guide.ranked_rows()))
+    }
+
+    fn has_converged(&self) -> bool {
+        self.guide.has_converged(&self.state)
+    }
+
+    fn finishing_seconds(&self) -> f64 {
+        finish::seconds(&self.inner.state.front, &self.inner.bench.data)
+            + self.guide.finishing_seconds(&self.state)
+    }
+
+    fn finish(&self, threads: &Threads, deadline: Option<Instant>) -> Results {
+        let mut state = self.state.clone();
+        if !self.guide.is_curve_fit() {
+            let now = Instant::now();
+            let review_end = deadline.map(|end| now + end.saturating_duration_since(now) / 3);
+            self.guide.review(&mut state, &self.inner.state.front, threads, &|| has_passed(review_end));
         }
-        Some(guide.finish(&guided, &self.threads, deadline))
+        self.guide.finish(&state, threads, deadline)
     }
 }

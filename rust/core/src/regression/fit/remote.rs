@@ -8,12 +8,14 @@ use std::time::{Duration, Instant};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Fit, harvest};
-use crate::evolution::{Island, Stage, View};
+use super::Fit;
+use super::clock::{Clock, has_passed};
+use super::method::{Epoch, Method};
+use super::tuned::Tuned;
+use crate::evolution::{Island, View};
 use crate::regression::front::{Entry, Front};
 use crate::regression::knowledge::GuideState;
-use crate::regression::polish::Polisher;
-use crate::regression::terms::{Model, Terms};
+use crate::regression::terms::Model;
 use crate::{Error, Result};
 
 /// The longest epoch of a search against the clock, in seconds. A round trip then costs a few percent.
@@ -60,24 +62,46 @@ fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     postcard::from_bytes(bytes).map_err(unreadable)
 }
 
-fn has_passed(deadline: Option<Instant>) -> bool {
-    deadline.is_some_and(|deadline| Instant::now() >= deadline)
+fn preset_refusal() -> Error {
+    Error::Option("the preset runs on two threads of one machine, so it cannot use a cluster".into())
+}
+
+impl Method {
+    /// The search whose islands travel.
+    fn travelling(&self) -> Result<&Tuned> {
+        match self {
+            Self::Tuned(tuned) => Ok(tuned),
+            Self::Guided(guided) => Ok(&guided.inner),
+            Self::Faithful(_) => Err(preset_refusal()),
+        }
+    }
+
+    fn travelling_mut(&mut self) -> Result<&mut Tuned> {
+        match self {
+            Self::Tuned(tuned) => Ok(tuned),
+            Self::Guided(guided) => Ok(&mut guided.inner),
+            Self::Faithful(_) => Err(preset_refusal()),
+        }
+    }
 }
 
 impl Fit {
     /// Begins an epoch of a search that is not over, and shares its islands among at most `workers` jobs.
-    pub fn send(&mut self, workers: usize) -> Sent {
-        let (now, mut view) = (Instant::now(), self.next_view());
+    pub fn send(&mut self, workers: usize) -> Result<Sent> {
+        let (now, allowance) = (Instant::now(), self.allowance());
+        let mut view = self.method.travelling_mut()?.next_view(allowance);
+        let Tuned { settings, state, .. } = self.method.travelling()?;
+        let guided = if let Method::Guided(guided) = &self.method { Some(&guided.state) } else { None };
         let left = |end: Instant| end.saturating_duration_since(now).as_secs_f64();
         let mut seconds = self.search_deadline().map(|end| (left(end) - ROUND_TRIP).max(left(end) / 2.0));
         // Only a search with a work budget has to repeat what one machine would do.
         let repeats = self.options.evaluation_budget() == u64::MAX && seconds.is_some();
         if repeats {
-            seconds =
-                seconds.map(|left| left.min((self.seconds() / 4.0).clamp(SHORTEST_EPOCH, LONGEST_EPOCH)));
-            view.quota = view.quota.min(LONGEST_ROUND * self.settings.epoch_evaluations);
+            seconds = seconds
+                .map(|left| left.min((self.clock.seconds() / 4.0).clamp(SHORTEST_EPOCH, LONGEST_EPOCH)));
+            view.quota = view.quota.min(LONGEST_ROUND * settings.epoch_evaluations);
         }
-        let (islands, front) = (&self.state.search.islands, &self.state.front);
+        let (islands, front) = (&state.search.islands, &state.front);
         let count = workers.clamp(1, islands.len());
         let job = |index: usize| {
             let islands =
@@ -85,46 +109,47 @@ impl Fit {
             encode(&Job {
                 islands,
                 front: front.clone(),
-                guided: self.state.guided.clone(),
+                guided: guided.cloned(),
                 view: view.clone(),
                 seconds,
                 repeats,
             })
         };
         let jobs = (0..count).map(job).collect();
-        Sent { jobs, view, until: seconds.map(|seconds| now + Duration::from_secs_f64(seconds)) }
+        Ok(Sent { jobs, view, until: seconds.map(|seconds| now + Duration::from_secs_f64(seconds)) })
     }
 
     /// Runs the predictors' part of the epoch.
-    pub fn coevolve(&mut self, sent: &Sent, interrupted: &(dyn Fn() -> bool + Sync)) {
-        let problem = Terms::new(&self.data, &self.space, &self.state.front);
-        let stage = Stage::new(&problem, &self.all, &self.settings, &sent.view);
-        self.state.search.advance(&stage, &self.threads, &|| interrupted() || has_passed(sent.until), |_| ());
+    pub fn coevolve(&mut self, sent: &Sent, interrupted: &(dyn Fn() -> bool + Sync)) -> Result<()> {
+        let Tuned { bench, settings, state, .. } = self.method.travelling_mut()?;
+        let halted = || interrupted() || has_passed(sent.until);
+        bench.staged(&state.front, settings, &sent.view, |stage| {
+            state.search.advance(stage, &self.threads, &halted, |_| ())
+        });
+        Ok(())
     }
 
     /// Runs a job on the calling thread, and gives the reply. The same job may be run again.
     pub fn work(&self, job: &[u8]) -> Result<Vec<u8>> {
         let Job { mut islands, mut front, guided, mut view, seconds, repeats } = decode(job)?;
-        let bench = self.workbench(guided.as_ref());
-        let (data, space, all, quick) = match &bench {
-            Some((bench, _)) => (&bench.data, &bench.space, &bench.all, &bench.quick),
-            None => (&self.data, &self.space, &self.all, &self.quick),
+        let Tuned { bench, settings, .. } = self.method.travelling()?;
+        let working = match (&self.method, guided) {
+            (Method::Guided(guided), Some(state)) => Some(guided.workbench(&state).0),
+            _ => None,
         };
-        let until = seconds
-            .and_then(|seconds| Instant::now().checked_add(Duration::try_from_secs_f64(seconds).ok()?));
+        let (bench, until) = (working.as_ref().unwrap_or(bench), Clock::start(seconds).deadline());
         let (halted, mut found) = (|| has_passed(until), Vec::new());
         if repeats {
             // The time may not reach round, so those that have had least go first.
             islands.sort_by_key(|island| island.evaluations);
         }
         loop {
-            let problem = Terms::new(data, space, &front);
-            let stage = Stage::new(&problem, all, &self.settings, &view);
             let known = found.len();
-            for island in &mut islands {
-                let polisher = Polisher::new(data, self.operators, self.options.max_complexity);
-                found.extend(harvest(island, &stage, quick, polisher, &front, &halted));
-            }
+            bench.staged(&front, settings, &view, |stage| {
+                found.extend(
+                    islands.iter_mut().flat_map(|island| bench.harvest(island, stage, &front, &halted)),
+                );
+            });
             if !repeats || halted() {
                 return Ok(encode(&Reply { islands, found }));
             }
@@ -137,7 +162,7 @@ impl Fit {
 
     /// Whether the time is up, so that replies that are still out should be given up.
     pub fn is_overdue(&self) -> bool {
-        has_passed(self.deadline())
+        has_passed(self.clock.deadline())
     }
 
     /// Ends the epoch with the replies, in the order of their jobs.
@@ -145,11 +170,17 @@ impl Fit {
         let replies: Vec<Reply> =
             replies.iter().map(|reply| decode(reply.as_ref())).collect::<Result<_>>()?;
         let (islands, found): (Vec<_>, Vec<_>) = replies.into_iter().map(|r| (r.islands, r.found)).unzip();
-        self.state.search.islands = islands.concat();
-        let deadline = self.search_deadline();
-        if !self.advance_curve_fit(&|| has_passed(deadline)) {
-            self.absorb(found.into_iter().flatten(), &|| has_passed(deadline));
-        }
+        let (deadline, allowance) = (self.search_deadline(), self.allowance());
+        let epoch = Epoch { allowance, threads: &self.threads, halted: &|| has_passed(deadline) };
+        let tuned = self.method.travelling_mut()?;
+        tuned.state.search.islands = islands.concat();
+        let news = tuned.absorb(found.concat());
+        let news = match &mut self.method {
+            Method::Guided(guided) if guided.guide.is_curve_fit() => guided.try_starts(&epoch),
+            Method::Guided(guided) => guided.review(news, &epoch),
+            _ => news,
+        };
+        self.note(news);
         Ok(())
     }
 }

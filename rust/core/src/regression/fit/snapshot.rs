@@ -8,13 +8,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::{Fit, State};
-use crate::formula::Op;
-use crate::regression::{Options, Table};
+use super::log::Log;
+use super::method::Method;
+use super::{Fit, faithful, tuned};
+use crate::regression::knowledge::GuideState;
+use crate::regression::{Milestone, Options, Table};
 use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"eqsift checkpoint\n";
-/// Raise it with any change to what [`State`] holds, once this one has been released.
+/// Raise it with any change to what a [`Snapshot`] holds, once this one has been released.
 const VERSION: u32 = 1;
 /// The largest checkpoint that is read.
 const MAX_CHECKPOINT_BYTES: u64 = 1 << 28;
@@ -29,7 +31,15 @@ pub struct Snapshot {
     /// JSON, so that a refusal can name the option that differs.
     options: String,
     seconds: f64,
+    log: Log,
     state: State,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+enum State {
+    Tuned(tuned::State),
+    Guided(tuned::State, GuideState),
+    Faithful(faithful::State),
 }
 
 fn refusal(cause: impl Into<String>) -> Error {
@@ -91,27 +101,40 @@ impl Fit {
             table: self.fingerprint,
             seed: self.options.seed,
             options: Value::Object(binding_options(&self.options)).to_string(),
-            seconds: self.seconds(),
-            state: self.state.clone(),
+            seconds: self.clock.seconds(),
+            log: self.log.clone(),
+            state: match &self.method {
+                Method::Tuned(tuned) => State::Tuned(tuned.state.clone()),
+                Method::Guided(guided) => State::Guided(guided.inner.state.clone(), guided.state.clone()),
+                Method::Faithful(faithful) => State::Faithful(faithful.state.clone()),
+            },
         }
     }
 
     /// Goes on from a snapshot of a search with the same table and options. What it spent counts against the budget.
     pub fn resume(&mut self, snapshot: &Snapshot) -> Result<()> {
         self.check(snapshot)?;
-        self.state = snapshot.state.clone();
-        self.settings.islands = self.state.search.islands.len();
-        self.set_table();
-        self.earlier_seconds += snapshot.seconds;
+        match (&mut self.method, &snapshot.state) {
+            (Method::Tuned(tuned), State::Tuned(state)) => tuned.restore(state),
+            (Method::Guided(guided), State::Guided(inner, state)) => {
+                guided.inner.restore(inner);
+                guided.state = state.clone();
+                guided.set_table();
+            }
+            (Method::Faithful(faithful), State::Faithful(state)) => faithful.state = state.clone(),
+            _ => return Err(damaged()),
+        }
+        self.log = snapshot.log.clone();
+        self.clock.charge(snapshot.seconds);
         Ok(())
     }
 
     /// As [`Self::resume`], with the whole budget still to spend.
     pub fn extend(&mut self, snapshot: &Snapshot) -> Result<()> {
         self.resume(snapshot)?;
-        let budget = self.options.evaluation_budget().saturating_add(self.state.evaluations());
+        let budget = self.options.evaluation_budget().saturating_add(self.method.work().evaluations);
         self.options.max_evaluations = Some(budget);
-        self.options.max_time = self.options.max_time.map(|limit| limit + snapshot.seconds);
+        self.clock.prolong(snapshot.seconds);
         Ok(())
     }
 
@@ -134,22 +157,23 @@ impl Fit {
                 )));
             }
         }
-        let State { search, front, history, .. } = &snapshot.state;
-        let formulas = front.entries().iter().map(|entry| &entry.formula);
-        let mut nodes = formulas.chain(history.iter().map(|step| &step.pick.formula)).flat_map(|f| f.nodes());
-        let is_guided = match (&self.guide, &snapshot.state.guided) {
-            (Some(guide), Some(guided)) if guide.accepts(guided) => true,
-            (None, None) => false,
-            _ => return Err(damaged()),
+        let is_sound =
+            |state: &tuned::State, width| state.front.is_whole(width) && !state.search.islands.is_empty();
+        let fits = match (&self.method, &snapshot.state) {
+            (Method::Tuned(_), State::Tuned(state)) => is_sound(state, self.width),
+            // A working table's width changes from round to round.
+            (Method::Guided(guided), State::Guided(inner, state)) => {
+                is_sound(inner, usize::MAX) && guided.guide.accepts(state)
+            }
+            (Method::Faithful(_), State::Faithful(state)) => state.front.is_whole(self.width),
+            _ => false,
         };
-        // A working table's width changes from round to round.
-        let width = if is_guided { usize::MAX } else { self.data.table.columns().len() };
-        let is_whole = !front.entries().is_empty()
-            && front.entries().is_sorted_by(|a, b| a.complexity < b.complexity)
-            && !search.islands.is_empty()
-            && (0.0..1e12).contains(&snapshot.seconds)
-            && nodes.all(|node| node.op != Op::Input || (node.input as usize) < width);
-        if is_whole { Ok(()) } else { Err(damaged()) }
+        let is_over_table = |step: &Milestone| step.pick.formula.width() <= self.width;
+        if fits && snapshot.log.history.iter().all(is_over_table) && (0.0..1e12).contains(&snapshot.seconds) {
+            Ok(())
+        } else {
+            Err(damaged())
+        }
     }
 }
 

@@ -3,15 +3,13 @@
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::descent::{DEVIATION_IN_MEDIANS, Descent, Unknowns, quantile};
-use super::loss::Loss;
-use super::template::named_constant;
+use super::descent::Descent;
+use super::loss::{Loss, Noise, SQUARED, Shape};
 use crate::formula::{Formula, Node, Op, tree};
 use crate::regression::Member;
+use crate::regression::constants::{Landscape, Unknowns, named_constant};
 use crate::regression::rows::{Data, Rows, Source};
-
-/// A direction of the constants that moves the predictions by less than this share is not determined.
-const SINGULAR: f64 = 1e-14;
+use crate::regression::statistics::{DEVIATION_IN_MEDIANS, quantile};
 
 /// A number in a formula that has a name.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -67,29 +65,24 @@ impl Spread {
     pub fn of(nodes: &[Node], loss: &Loss, data: &Data, source: &dyn Source, descent: &mut Descent) -> Self {
         let (unknowns, threshold) = (Unknowns::of(nodes), descent.width);
         // The robust losses' variance is that of least squares, times a factor that the errors give.
-        let is_likelihood = !(loss.is_robust() || matches!(loss, Loss::Own(_)));
+        let is_likelihood = matches!(loss.noise, Noise::Estimated(_) | Noise::Known(_));
         let measured = if is_likelihood {
             descent.measure(nodes, &unknowns, source)
         } else {
-            Descent::new(&Loss::Squared, data, false, &[]).measure(nodes, &unknowns, source)
+            Descent::new(&SQUARED, data, false, &[]).measure(nodes, &unknowns, source)
         };
-        let errors = if loss.is_robust() { descent.errors(nodes, data.searched()) } else { Vec::new() };
-        let robust_noise = (DEVIATION_IN_MEDIANS * quantile(&errors, 0.5)).powi(2);
-        let (dispersion, noise) = match loss {
-            Loss::Squared | Loss::Relative => (measured.loss, measured.loss),
-            Loss::Poisson | Loss::Logistic => (1.0 / data.mean_weight, 1.0),
-            // One over the square of twice the errors' density at zero.
-            Loss::Absolute => ((quantile(&errors, 0.4) / 0.4).powi(2), robust_noise),
-            Loss::Huber => {
-                let known = || errors.iter().filter(|error| !error.is_nan());
-                let inside = known().filter(|&&error| error <= threshold).count().max(1) as f64;
-                let squares: f64 = known().map(|error| error.min(threshold).powi(2)).sum();
-                (squares * known().count() as f64 / (inside * inside), robust_noise)
+        let (dispersion, noise) = match loss.noise {
+            Noise::Estimated(_) => (measured.loss, measured.loss),
+            Noise::Known(_) => (1.0 / data.mean_weight, 1.0),
+            Noise::Robust(dispersion) => {
+                let mut errors = descent.errors(nodes, data.searched());
+                errors.retain(|error| !error.is_nan());
+                (dispersion(&errors, threshold), (DEVIATION_IN_MEDIANS * quantile(&errors, 0.5)).powi(2))
             }
-            Loss::Own(_) => (f64::NAN, f64::NAN),
+            Noise::Unknown => (f64::NAN, f64::NAN),
         };
-        let (inverse, is_determined) = pseudo_inverse(measured.gram / measured.rows as f64);
-        Self { inverse, is_determined, dispersion, noise }
+        let (inverse, is_determined) = measured.determined_covariance();
+        Self { inverse: inverse * measured.rows as f64, is_determined, dispersion, noise }
     }
 
     /// The unknowns' standard errors, had they been fitted on so many rows.
@@ -100,29 +93,6 @@ impl Spread {
         };
         self.is_determined.iter().enumerate().map(error).collect()
     }
-}
-
-fn pseudo_inverse(gram: DMatrix<f64>) -> (DMatrix<f64>, Vec<bool>) {
-    let scale = gram.diagonal().map(|square| if square.is_normal() { square.sqrt().recip() } else { 0.0 });
-    let rescaled =
-        |matrix: &DMatrix<f64>| matrix.map_with_location(|i, j, value| value * scale[i] * scale[j]);
-    let (count, mut inverse) = (scale.len(), &gram * 0.0);
-    let mut is_determined = vec![false; count];
-    let eigen = (count > 0).then(|| rescaled(&gram).try_symmetric_eigen(f64::EPSILON, 1000)).flatten();
-    if let Some(eigen) = eigen {
-        is_determined.fill(true);
-        for (&value, direction) in eigen.eigenvalues.iter().zip(eigen.eigenvectors.column_iter()) {
-            if value > SINGULAR * count as f64 {
-                inverse += direction * direction.transpose() / value;
-            } else {
-                is_determined
-                    .iter_mut()
-                    .zip(&direction)
-                    .for_each(|(flag, share)| *flag &= share.abs() < 1e-4);
-            }
-        }
-    }
-    (rescaled(&inverse), is_determined)
 }
 
 /// What an account is drawn up from, besides the formula.
@@ -152,7 +122,7 @@ impl Books<'_> {
             .map_or(table.rows(), |all| all.iter().filter(|&&weight| weight > 0.0).count());
         let (rows, free) = (table.rows() as f64, weighted.saturating_sub(unknowns.count()));
         let mut spread = Spread::of(nodes, self.loss, self.data, source, descent);
-        if self.loss.is_quadratic() {
+        if matches!(self.loss.noise, Noise::Estimated(_)) {
             let estimate = if free > 0 { member.loss * rows / free as f64 } else { f64::NAN };
             spread.dispersion = if self.known_errors { 1.0 / self.data.mean_weight } else { estimate };
             // Rows without weight lower the mean weight, but are no part of the noise.
@@ -193,15 +163,14 @@ impl Books<'_> {
             constants,
             covariance: (spread.inverse * (spread.dispersion / rows)).as_slice().to_vec(),
             noise: spread.noise,
-            noise_power: match self.loss {
-                Loss::Relative => 2,
-                Loss::Poisson => 1,
+            noise_power: match self.loss.noise {
+                Noise::Estimated(power) | Noise::Known(power) => power,
                 _ => 0,
             },
             degrees_of_freedom: free,
             chi2: self.known_errors.then(|| member.rmse.powi(2) * rows * self.data.mean_weight),
             validation_loss: None,
-            huber_threshold: matches!(self.loss, Loss::Huber).then_some(descent.width),
+            huber_threshold: (self.loss.shape == Shape::Thresholded).then_some(descent.width),
         }
     }
 }
@@ -213,8 +182,8 @@ pub fn sample(data: &Data, is_pick: bool) -> &Rows {
 
 /// The accounts of a front that was fitted by plain least squares.
 pub fn plain_accounts(front: &[Member], pick: usize, data: &Data, known_errors: bool) -> Vec<Account> {
-    let books = Books { data, loss: &Loss::Squared, known_errors, given: usize::MAX, names: &[] };
-    let mut descent = Descent::new(&Loss::Squared, data, known_errors, &[]);
+    let books = Books { data, loss: &SQUARED, known_errors, given: usize::MAX, names: &[] };
+    let mut descent = Descent::new(&SQUARED, data, known_errors, &[]);
     let account = |(index, member): (usize, &Member)| {
         books.account(member.formula.nodes(), member, sample(data, index == pick), &mut descent)
     };

@@ -10,12 +10,13 @@ use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 use super::account::Account;
-use super::descent::{Descent, Unknowns};
+use super::descent::Descent;
 use super::results::Yardstick;
 use super::views::View;
 use super::{Knowledge, starts};
 use crate::evolution::{Rng, Threads, draw_samples};
 use crate::formula::{Formula, Node, Op, tree};
+use crate::regression::constants::{Effort, Landscape, Unknowns};
 use crate::regression::front::{Entry, Front};
 use crate::regression::rows::{Data, Rows};
 use crate::regression::{Member, Options, Table};
@@ -76,7 +77,7 @@ impl Guide {
         let guide = Self { knowledge, views, start_rows, yardstick, seed: options.seed };
         let front = guide.first_front()?;
         let mut state = GuideState {
-            anchor: front.entries()[front.pick(guide.ranked_rows())].formula.clone(),
+            anchor: front.picked(guide.ranked_rows()).formula.clone(),
             front,
             members: Vec::new(),
             round: 0,
@@ -102,8 +103,8 @@ impl Guide {
     fn first_front(&self) -> Result<Front> {
         let (knowledge, mut descent, mut rng) = (&self.knowledge, self.descent(), self.rng(0, 0));
         let (template, mut front) = (&knowledge.template, Front::default());
-        let mean = crate::regression::outcome::constant_tree(&knowledge.data)[0].value;
-        let is_plain = !template.has_form() && !matches!(knowledge.loss, super::loss::Loss::Logistic);
+        let mean = knowledge.data.mean();
+        let is_plain = !template.has_form() && !knowledge.loss.is_odds;
         let mut is_finite = false;
         for attempt in 0..200_usize {
             let mut nodes = template.skeleton.clone();
@@ -179,13 +180,11 @@ impl Guide {
 
     /// Whether a stored state can be of this search.
     pub fn accepts(&self, state: &GuideState) -> bool {
-        let formulas = state.front.entries().iter().map(|entry| &entry.formula).chain([&state.anchor]);
-        let is_column =
-            |node: &Node| node.op != Op::Input || (node.input as usize) < self.knowledge.template.width;
+        let width = self.knowledge.template.width;
         state.waiting.len() == self.views.len()
-            && !state.members.is_empty()
+            && state.front.is_whole(width)
+            && state.anchor.width() <= width
             && state.members.len() == state.front.entries().len()
-            && formulas.flat_map(Formula::nodes).all(is_column)
     }
 
     /// The working table of the present round, and the point evaluations that it took.
@@ -304,7 +303,7 @@ impl Guide {
         let (best, rows, mut descent) = (state.anchor.nodes(), &self.start_rows, self.descent());
         descent.width = descent.huber_threshold(best, rows);
         let mut fitted = best.to_vec();
-        let bar = descent.descend(&mut fitted, &[], rows, crate::regression::constants::Effort::SEARCH).loss;
+        let bar = descent.descend(&mut fitted, &[], rows, Effort::SEARCH).loss;
         let mut jobs: Vec<usize> = (0..STARTS.min(self.patience(state))).collect();
         let mut tried = threads.map(&mut jobs, |&mut job| {
             let mut own = self.descent();

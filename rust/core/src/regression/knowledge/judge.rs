@@ -1,14 +1,15 @@
 //! From a formula of the right form to an entry of the user's front: fitted, checked against every rule, ranked.
 
 use super::Knowledge;
-use super::descent::{Descent, Unknowns, quantile};
-use super::loss::Loss;
+use super::descent::Descent;
+use super::loss::Shape;
 use super::starts::linear_unknowns;
 use super::structure::Numbers;
-use super::template::named_constant;
+use crate::regression::statistics::quantile;
+
 use super::views::GROSS;
 use crate::formula::{Formula, Node, Op, tree};
-use crate::regression::constants::{Effort, Fitter};
+use crate::regression::constants::{Effort, Fitter, Landscape, Unknowns, named_constant};
 use crate::regression::front::Entry;
 use crate::regression::risk::{self, Risk};
 use crate::regression::rows::{Data, Weighting};
@@ -74,7 +75,7 @@ impl Knowledge {
     }
 
     /// Fits a formula well enough to rank it.
-    pub(super) fn refine(&self, nodes: &mut Vec<Node>, descent: &mut Descent) {
+    pub(super) fn refine(&self, nodes: &mut [Node], descent: &mut Descent) {
         let (quick, searched) = (self.data.quick(), self.data.searched());
         if !self.template.constants.is_empty() {
             // A template's constants may start far along a valley that they share with the hole's.
@@ -120,32 +121,16 @@ impl Knowledge {
         let mut loss = self.standing(&nodes, &self.data, descent);
         let mut is_exact = loss.is_finite() && self.is_exact(&nodes, &self.data, descent);
         let (mut fitter, rows) = (Fitter::default(), self.data.searched());
-        let plain = |rows: usize, unknowns: usize| Risk {
-            inflation: (rows + unknowns) as f64 / (rows.saturating_sub(unknowns) as f64).max(0.01),
-            effective_rows: rows as f64,
-        };
         let risk = if let Some(held_out) = &self.held_out {
             let mut descent = self.descent(held_out);
             loss = if loss.is_finite() { self.standing(&nodes, held_out, &mut descent) } else { loss };
             is_exact &= self.is_exact(&nodes, held_out, &mut descent);
-            plain(held_out.searched().count(), 0)
-        } else if matches!(self.loss, Loss::Squared) {
-            let curvature = fitter.fit(
-                &mut nodes.clone(),
-                rows,
-                Weighting::Given,
-                Effort { passes: 0, ..Effort::SEARCH },
-            );
+            Risk::none(held_out.searched().count())
+        } else if self.loss.is_squared() {
+            let curvature = fitter.fit(&mut nodes.clone(), rows, Weighting::Given, Effort::NONE);
             risk::assess(&mut fitter, &nodes, &curvature, rows)
         } else {
-            let unknowns = Unknowns::of(&nodes).count();
-            let risk = plain(rows.count(), unknowns);
-            // Each number takes as many digits to state as the fit has, which on few rows outweighs all else.
-            let stated = loss.clamp(1e-24, 1.0).powf(-(unknowns as f64) / rows.count() as f64);
-            Risk {
-                inflation: risk.inflation * stated * risk::pole_penalty(&mut fitter, &nodes, rows),
-                ..risk
-            }
+            risk::guess(&mut fitter, &nodes, loss, rows)
         };
         descent.evaluations += fitter.evaluations;
         self.definitions.expand(&nodes)?;
@@ -162,15 +147,9 @@ impl Knowledge {
             known.clone().map(|&value| of(value)).sum::<f64>() / known.count() as f64
         };
         // Each formula has its own threshold while the search runs, so Huber's loss is compared in its limit.
-        descent.width = if matches!(self.loss, Loss::Huber) { 1e-30 * size } else { 0.0 };
-        let loss = descent.loss(nodes, rows).max(0.0)
-            / match self.loss {
-                Loss::Squared => size * size,
-                Loss::Absolute | Loss::Poisson => size,
-                Loss::Huber => 1e-30 * size * size,
-                Loss::Own(_) => self.own_scale,
-                Loss::Relative | Loss::Logistic => 1.0,
-            };
+        let threshold = (self.loss.shape == Shape::Thresholded).then_some(1e-30 * size);
+        descent.width = threshold.unwrap_or(0.0);
+        let loss = descent.loss(nodes, rows).max(0.0) / (self.loss_scale * threshold.unwrap_or(1.0));
         if !self.forgives || !loss.is_finite() {
             return loss;
         }
@@ -187,14 +166,11 @@ impl Knowledge {
         let error = |(value, (y, scale)): (&f64, (&f64, &f64))| ((y - value) * scale).powi(2).min(f64::MAX);
         let squares: Vec<f64> = pairs.map(error).collect();
         let limit = 4.0 * precision.relative.powi(2);
-        match self.loss {
-            Loss::Logistic => false,
-            _ if self.forgives => quantile(&squares, 0.85) <= limit,
-            _ => {
-                squares.iter().sum::<f64>() <= limit * squares.len() as f64
-                    && (!data.is_sampled()
-                        || Fitter::default().loss(nodes, data, Weighting::Relative) <= limit)
-            }
+        if self.forgives {
+            return quantile(&squares, 0.85) <= limit;
         }
+        !self.loss.is_odds
+            && squares.iter().sum::<f64>() <= limit * squares.len() as f64
+            && (!data.is_sampled() || Fitter::default().loss(nodes, data, Weighting::Relative) <= limit)
     }
 }

@@ -12,6 +12,7 @@ mod guide;
 mod judge;
 mod loss;
 mod numbers;
+mod own_loss;
 mod results;
 mod starts;
 mod structure;
@@ -23,12 +24,13 @@ use std::sync::Arc;
 
 pub use account::{Account, Constant, plain_accounts};
 pub use guide::{Guide, GuideState};
-pub use loss::LossFunction;
+pub use own_loss::LossFunction;
 use rand::SeedableRng;
 pub use structure::{ArgumentSize, Numbers, Rules, Structure};
 pub use units::{Unit, Units};
 
 use self::{descent::Descent, loss::Loss, template::Template, units::Basis};
+use super::constants::Landscape;
 use super::rows::Data;
 use super::{Options, Table};
 use crate::evolution::{Rng, draw_samples};
@@ -53,8 +55,8 @@ struct Knowledge {
     loss: Loss,
     /// Whether gross errors count for little, so that the search may leave their rows out.
     forgives: bool,
-    /// The size of a user's own loss: its value for a prediction of the target's size.
-    own_scale: f64,
+    /// The size that the loss has where the errors are as large as the target.
+    loss_scale: f64,
     known_errors: bool,
     rules: Rules,
     numbers: Numbers,
@@ -68,11 +70,13 @@ impl Knowledge {
     fn new(mut table: Table, options: &Options) -> Result<Self> {
         let definitions = Arc::new(options.definitions()?);
         let loss = match table.loss.take() {
-            Some(function) => Loss::Own(function),
+            Some(function) => function.into(),
             None => Loss::read(options.loss.as_deref().unwrap_or("squared"), &definitions)?,
         };
-        if options.known_errors && !(matches!(loss, Loss::Squared) || loss.is_robust()) {
-            return Err(Error::Option("sigma goes only with the squared, absolute or huber loss".into()));
+        if options.known_errors && !(loss.is_squared() || loss.is_robust()) {
+            return Err(Error::Option(
+                "sigma goes only with the squared loss, or a robust one such as huber".into(),
+            ));
         }
         loss.check(&table)?;
         let given = table.columns.len();
@@ -84,7 +88,7 @@ impl Knowledge {
             Ok(Data::new(table, options.seed))
         };
         let (data, held_out) = (prepare(table)?, held_out.map(prepare).transpose()?);
-        loss.check_minimum(&data)?;
+        loss.own().iter().try_for_each(|function| function.check_minimum(&data))?;
         let names = &data.table.names;
         let mut template = match &options.template {
             Some(text) => Template::read(text, names, given, &definitions)?,
@@ -106,11 +110,7 @@ impl Knowledge {
             guesses: guesses.collect::<Result<_>>()?,
             basis: options.units.as_ref().map(|units| Basis::new(units, names)).transpose()?,
             forgives: loss.forgives(&data),
-            own_scale: Some(
-                Descent::new(&loss, &data, false, &[]).loss(&[Node::constant(data.size)], data.quick()),
-            )
-            .filter(|scale| scale.is_normal() && *scale > 0.0)
-            .unwrap_or(1.0),
+            loss_scale: loss_scale(&loss, &data),
             known_errors: options.known_errors,
             numbers: options.structure.numbers,
             operators: options.operator_set()?,
@@ -129,6 +129,15 @@ impl Knowledge {
     fn descent(&self, data: &Data) -> Descent<'_> {
         Descent::new(&self.loss, data, self.known_errors, &self.template.bounds)
     }
+}
+
+/// A user's own loss has no known unit, so it is measured.
+fn loss_scale(loss: &Loss, data: &Data) -> f64 {
+    if loss.own().is_none() {
+        return data.size.powi(loss.degree);
+    }
+    let scale = Descent::new(loss, data, false, &[]).loss(&[Node::constant(data.size)], data.quick());
+    if scale.is_normal() && scale > 0.0 { scale } else { 1.0 }
 }
 
 /// The rows to fit, those to validate on, and the positions of the first if the second were taken from them.

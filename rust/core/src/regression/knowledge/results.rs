@@ -3,13 +3,13 @@
 use std::time::{Duration, Instant};
 
 use super::account::{self, Account, Books};
-use super::descent::{Descent, Unknowns};
-use super::loss::Loss;
+use super::descent::Descent;
+use super::loss::Shape;
 use super::{Knowledge, starts};
 use crate::evolution::Threads;
 use crate::formula::{Formula, Node, Op};
 use crate::regression::Member;
-use crate::regression::constants::Effort;
+use crate::regression::constants::{Effort, Landscape, Unknowns};
 use crate::regression::front::{Entry, Front};
 use crate::regression::rows::Source;
 
@@ -33,14 +33,14 @@ impl Knowledge {
     pub(super) fn yardstick(&self) -> Yardstick {
         let held_out = self.held_out.as_ref().map_or(0.0, |data| self.loss.baseline(&data.table));
         Yardstick {
-            variance: crate::regression::outcome::spread(&self.data) * self.data.size.powi(2),
+            variance: self.data.spread() * self.data.size.powi(2),
             baselines: [self.loss.baseline(&self.data.table), held_out],
         }
     }
 
     /// Sets the width at which losses are reported: Huber's threshold for the pick, and else none.
     pub(super) fn set_reported_width(&self, pick: &[Node], descent: &mut Descent) {
-        let is_huber = matches!(self.loss, Loss::Huber);
+        let is_huber = self.loss.shape == Shape::Thresholded;
         descent.width = if is_huber { descent.huber_threshold(pick, self.data.searched()) } else { 0.0 };
     }
 
@@ -52,7 +52,7 @@ impl Knowledge {
         yardstick: Yardstick,
         descent: &mut Descent,
     ) -> Option<Member> {
-        let measured = descent.measure(nodes, &Unknowns::default(), source);
+        let (measured, squares) = descent.survey(nodes, &Unknowns::default(), source);
         let plain = |node: Node| match node.op {
             Op::Input if node.input as usize >= self.given => {
                 Node::constant(self.data.table.lowest[node.input as usize])
@@ -62,11 +62,11 @@ impl Knowledge {
         };
         let formula: Vec<Node> = self.definitions.expand(nodes)?.into_iter().map(plain).collect();
         // Log-odds are not compared with the target, so their errors are in deviance.
-        let is_odds = matches!(self.loss, Loss::Logistic);
-        let (squares, total) = if is_odds {
+
+        let (squares, total) = if self.loss.is_odds {
             (measured.loss, self.null_deviance())
         } else {
-            (measured.squares, yardstick.variance)
+            (squares, yardstick.variance)
         };
         Some(Member {
             formula: Formula::try_from(formula).ok().filter(|_| measured.loss.is_finite())?,
@@ -78,14 +78,14 @@ impl Knowledge {
     }
 
     fn null_deviance(&self) -> f64 {
-        let share = crate::regression::outcome::constant_tree(&self.data)[0].value;
+        let share = self.data.mean();
         self.descent(&self.data).loss(&[Node::constant((share / (1.0 - share)).ln())], self.data.searched())
     }
 
     /// About how long [`Self::finish`] takes for a front of so many formulas.
     pub(super) fn finishing_seconds(&self, formulas: usize) -> f64 {
         let is_small = self.data.table.rows() <= self.data.quick().count();
-        let passes = if self.loss.is_quadratic() {
+        let passes = if self.loss.shape == Shape::Quadratic {
             5
         } else if is_small {
             80
@@ -104,10 +104,10 @@ impl Knowledge {
         descent.width = threshold.unwrap_or(0.0);
         if (entry.is_exact && !has_constants) || descent.is_late() {
             return nodes;
-        } else if self.loss.is_quadratic() && has_constants && is_small {
+        } else if descent.is_quadratic() && has_constants && is_small {
             let linear = starts::linear_unknowns(&nodes, &Unknowns::of(&nodes));
             descent.descend(&mut nodes, &linear, data, CURVE_FIT);
-        } else if self.loss.is_quadratic() || threshold.is_some() {
+        } else if descent.is_quadratic() || threshold.is_some() {
             descent.descend(
                 &mut nodes,
                 &[],
@@ -153,7 +153,7 @@ impl Knowledge {
         descent.deadline = deadline.filter(|_| self.data.table.rows() > self.data.quick().count());
         let picked = self.refit(&front.entries()[pick], None, &mut descent);
         self.set_reported_width(&picked, &mut descent);
-        let (width, is_huber) = (descent.width, matches!(self.loss, Loss::Huber));
+        let (width, is_huber) = (descent.width, self.loss.shape == Shape::Thresholded);
         let mut order: Vec<usize> = (0..front.entries().len()).collect();
         order.sort_by_key(|&index| (index.abs_diff(pick) * index.min(1), index));
         let finished = threads.map(&mut order, |&mut index| {

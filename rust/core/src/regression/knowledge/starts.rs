@@ -2,10 +2,10 @@
 
 use rand::RngExt;
 
-use super::descent::{Descent, Unknowns};
+use super::descent::Descent;
 use crate::evolution::Rng;
 use crate::formula::{Node, Op, tree};
-use crate::regression::constants::Effort;
+use crate::regression::constants::{Effort, Landscape, Unknowns};
 use crate::regression::rows::Rows;
 
 /// Each start is the best of up to this many draws.

@@ -29,11 +29,6 @@ const UNSUPPORTED: [&str; 14] = [
     "erfc",
 ];
 
-/// The index of the template's constant that a node holds.
-pub fn named_constant(node: &Node) -> Option<usize> {
-    (node.input as usize).checked_sub(1).filter(|_| node.op == Op::Parameter)
-}
-
 /// A function to search for.
 #[derive(Debug, Clone)]
 pub struct Hole {

@@ -1,14 +1,15 @@
 //! Working tables, on which a least-squares search looks for what fills one hole.
 
 use super::Knowledge;
-use super::descent::{Descent, quantile};
+use super::descent::Descent;
 use super::groups::{self, Product};
-use super::loss::Loss;
+use super::loss::{Pull, Shape};
 use super::structure::{Numbers, Rules};
 use super::units::{self, Basis, Dimension};
 use crate::formula::{Columns, Evaluator, Node, Op, tree};
 use crate::regression::Table;
 use crate::regression::rows::{Data, Rows};
+use crate::regression::statistics::quantile;
 use crate::simd::Buffer;
 use crate::{Error, Result};
 
@@ -171,7 +172,7 @@ impl Knowledge {
 
     /// Whether a working table depends on the best formula so far.
     pub(super) fn follows_anchor(&self) -> bool {
-        !self.loss.is_quadratic() || self.template.has_form()
+        self.loss.shape != Shape::Quadratic || self.template.has_form()
     }
 
     /// The table on which squared errors stand in for the user's loss near the formula `anchor`.
@@ -187,7 +188,7 @@ impl Knowledge {
         let mut columns: Vec<Vec<f64>> = Vec::new();
         if let Some(view) = view {
             if self.template.has_form() {
-                let inverts = round.is_multiple_of(2) && !matches!(self.loss, Loss::Logistic);
+                let inverts = round.is_multiple_of(2) && !self.loss.is_odds;
                 self.see_through_form(view.hole, anchor, inverts, &mut target, &mut weights, descent);
             }
             if let Some(scale) = &view.scale {
@@ -240,13 +241,15 @@ impl Knowledge {
             quantile(&errors, USUAL_SHARES[round as usize % USUAL_SHARES.len()]).max(1e-13 * self.data.size);
         descent.width = usual;
         let pulls = descent.pulls(&predictions, rows).iter().enumerate();
-        let row = |(row, pull): (usize, &super::loss::Pull)| match self.loss {
-            Loss::Logistic => {
+        let row = |(row, pull): (usize, &Pull)| {
+            if self.loss.is_odds {
                 let stiffness = pull.stiffness.max(pull.force.abs() / LONGEST_STEP_IN_ODDS);
                 (predictions[row] + pull.force / stiffness, stiffness)
+            } else if self.forgives && errors[row] > GROSS * usual {
+                (f64::NAN, 0.0)
+            } else {
+                (rows.target[row], pull.stiffness)
             }
-            _ if self.forgives && errors[row] > GROSS * usual => (f64::NAN, 0.0),
-            _ => (rows.target[row], pull.stiffness),
         };
         pulls.map(row).unzip()
     }

@@ -1,0 +1,110 @@
+//! The three ways to search, and what a fit asks of each.
+
+use std::ops::{Deref, DerefMut};
+use std::time::Instant;
+
+use super::faithful::Faithful;
+use super::guided::Guided;
+use super::tuned::Tuned;
+use crate::evolution::Threads;
+use crate::regression::knowledge::Guide;
+use crate::regression::rows::Data;
+use crate::regression::{Account, Member, Options, Table};
+use crate::{Error, Result};
+
+/// What one epoch may use.
+pub struct Epoch<'a> {
+    /// The point evaluations that are left of the whole budget.
+    pub allowance: u64,
+    pub threads: &'a Threads,
+    pub halted: &'a (dyn Fn() -> bool + Sync),
+}
+
+/// What came of an epoch.
+pub struct News {
+    /// Whether the pick may be another.
+    pub has_changed: bool,
+    /// The user's rows that the best predictor held.
+    pub predictor_rows: Vec<u32>,
+}
+
+/// What has been spent.
+pub struct Work {
+    pub evaluations: u64,
+    pub candidates: u64,
+}
+
+pub struct Pick {
+    pub member: Member,
+    /// If it is exact, the point evaluations to spend on looking for a simpler form.
+    pub lingering: Option<u64>,
+}
+
+/// The members of the front, their accounts, and the position of the pick.
+pub type Results = (Vec<Member>, Vec<Account>, usize);
+
+pub trait Searcher {
+    fn islands(&self) -> usize;
+
+    fn advance(&mut self, epoch: &Epoch) -> News;
+
+    fn work(&self) -> Work;
+
+    fn pick(&self) -> Pick;
+
+    /// The front as measured on the searched rows, and the position of the pick.
+    fn members(&self) -> (Vec<Member>, usize);
+
+    /// Whether more work would gain nothing, although no formula is exact.
+    fn has_converged(&self) -> bool {
+        false
+    }
+
+    /// About how long [`Self::finish`] takes.
+    fn finishing_seconds(&self) -> f64;
+
+    /// The front, fitted and measured on all rows.
+    fn finish(&self, threads: &Threads, deadline: Option<Instant>) -> Results;
+}
+
+pub enum Method {
+    Tuned(Box<Tuned>),
+    Guided(Box<Guided>),
+    Faithful(Box<Faithful>),
+}
+
+impl Method {
+    pub fn new(table: Table, options: &Options) -> Result<Self> {
+        Ok(if options.preset.is_some() {
+            Self::Faithful(Faithful::new(table, options)?.into())
+        } else if !options.preset_settings.is_empty() {
+            return Err(Error::Option("preset_settings needs a preset".into()));
+        } else if Guide::is_needed(&table, options) {
+            Self::Guided(Guided::new(table, options)?.into())
+        } else {
+            Self::Tuned(Tuned::new(table.rows(), Data::new(table, options.seed), options)?.into())
+        })
+    }
+}
+
+impl Deref for Method {
+    type Target = dyn Searcher;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Tuned(tuned) => &**tuned,
+            Self::Guided(guided) => &**guided,
+            Self::Faithful(faithful) => &**faithful,
+        }
+    }
+}
+
+impl DerefMut for Method {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        match self {
+            Self::Tuned(tuned) => &mut **tuned,
+            Self::Guided(guided) => &mut **guided,
+            Self::Faithful(faithful) => &mut **faithful,
+        }
+    }
+}
