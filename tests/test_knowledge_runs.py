@@ -89,11 +89,3 @@ def test_the_classify_command_reads_words(tmp_path):
     result = json.loads(done.stdout)
     assert result["classes"] == ["high", "low"]
     assert result["accuracy"] > 0.98
-
-
-def test_the_dynamics_command_finds_a_decay_and_simulates_it(tmp_path):
-    file = write(tmp_path / "decay.csv", {"t": t, "n": 5 * np.exp(-0.73 * t) + 1e-3 * noise()})
-    done = run("dynamics", file, "--evaluations", 5e6, "--seed", 0, "--simulate", tmp_path / "out.csv")
-    assert done.stdout.startswith("dn/dt = -0.7"), done.stderr
-    times, simulated = np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1).T
-    assert simulated == pytest.approx(5 * np.exp(-0.73 * times), rel=0.01)

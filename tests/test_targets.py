@@ -1,13 +1,12 @@
-"""Several targets, classes and time series: one search for each."""
+"""Several targets and classes: one search for each."""
 
 import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
-from eqsift import Dynamics, SymbolicClassifier
+from eqsift import SymbolicClassifier
 from known import model, table
-from scipy.integrate import solve_ivp
 from scipy.special import expit
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -54,44 +53,3 @@ def test_rings_that_no_line_separates_are_told_apart():
 )
 def test_the_classifier_keeps_scikit_learns_conventions(estimator, check):
     check(estimator)
-
-
-def predation(start, seed):
-    rng = np.random.default_rng(seed)
-    t = np.sort(rng.uniform(0, 30, 1000))
-    rates = lambda _, s: [1.1 * s[0] - 0.4 * s[0] * s[1], 0.1 * s[0] * s[1] - 0.4 * s[1]]  # noqa: E731
-    clean = solve_ivp(rates, t[[0, -1]], start, t_eval=t, rtol=1e-10, atol=1e-10).y
-    return (
-        t,
-        clean.T,
-        dict(
-            zip(
-                ["prey", "hunters"],
-                clean + 0.01 * clean.std(1)[:, None] * rng.standard_normal(clean.shape),
-                strict=True,
-            )
-        ),
-    )
-
-
-def test_equations_are_found_in_noisy_uneven_runs_and_simulate_a_new_one():
-    times, _, runs = zip(predation([10, 5], 0), predation([4, 1], 1), strict=True)
-    fitted = pickle.loads(pickle.dumps(Dynamics(random_state=0, max_evaluations=30e6).fit(times, runs)))
-    assert [formula.complexity <= 11 for formula in fitted.formulas_] == [True, True]
-    assert str(fitted).startswith("dprey/dt = ")
-    t, clean, _ = predation([7, 2], 2)
-    assert fitted.simulate({"hunters": 2, "prey": 7}, t) == pytest.approx(clean, rel=0.05)
-
-
-@pytest.mark.parametrize(
-    ("t", "states", "message"),
-    [
-        (np.arange(5.0), np.ones((5, 2)), "24 rows or more"),
-        (np.arange(60.0) // 2, np.ones((60, 2)), "stands twice"),
-        (np.arange(60.0), np.full((60, 2), np.nan), "NaN or infinity in row 0"),
-        ([np.arange(60.0)] * 2, [{"a": x[:60]}, {"b": x[:60]}], "has the variables a"),
-    ],
-)
-def test_a_mistake_in_a_time_series_is_named(t, states, message):
-    with pytest.raises(ValueError, match=message):
-        Dynamics().fit(t, states)
