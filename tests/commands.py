@@ -6,7 +6,9 @@ import sys
 import time
 
 import numpy as np
+from click.testing import CliRunner
 from eqsift import datasets
+from eqsift.cli import main
 
 X, NOISY = datasets.make("ideal_gas", 300, noise=0.1, random_state=0)
 
@@ -15,6 +17,11 @@ def write_noisy_table(path):
     """A table with no exact formula, so that a search runs to the end of its budget."""
     np.savetxt(path, np.column_stack([X, NOISY]), delimiter=",", header="n,T,V,p", comments="")
     return path
+
+
+def invoke(*arguments, **options):
+    """Run it in this process, which is quicker."""
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
 
 
 def start(*arguments, **options):

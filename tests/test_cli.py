@@ -54,7 +54,6 @@ def test_json_holds_formulas_at_full_precision(planets):
         (["--operators", "+,sine"], "unknown operator 'sine'"),
         (["--time", "-1"], "max_time"),
         (["--tme", "1"], "--time"),
-        (["--input", "moons"], "needs --target"),
     ],
 )
 def test_an_error_is_one_line(planets, arguments, message):

@@ -1,12 +1,13 @@
 """Users' arrays, data frames and mappings, seen as float64 columns without copying the whole."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from eqsift._stamps import Clock, are_stamps
 from eqsift.names import check_distinct
 
 Floats = NDArray[np.float64]
@@ -20,13 +21,55 @@ class Columns:
     """None for an array."""
     rows: int
     width: int
-    column: Callable[[int], Floats]
+    given: Callable[[int], Any]
+    """A column as the user holds it."""
     row_major: Floats | None = None
     """The whole table, if the engine can read it in place."""
+
+    def column(self, index: int) -> Floats:
+        """The numbers of the column at a position."""
+        return as_vector(self.given(index), f"column {self.names[index] if self.names else f'x{index}'!r}")
+
+    def find(self, name: str, alias: str, position: int) -> Floats:
+        """The numbers of a fitted input: by its name or alias, or by its position if there are no names."""
+        if self.names is None:
+            return self.column(position)
+        clock = Clock.named(name)
+        for spelling in (name, alias):
+            if spelling in self.names:
+                place = self.names.index(spelling)
+                if clock and are_stamps(self.given(place)):
+                    return clock.elapsed(self.given(place))
+                return self.column(place)
+        if clock and clock.column in self.names:
+            return clock.elapsed(self.given(self.names.index(clock.column)))
+        offered = ", ".join(map(repr, self.names[:20]))
+        raise ValueError(f"X has no column {clock.column if clock else name!r}; its columns are {offered}")
+
+    def with_elapsed_times(self) -> "Columns":
+        """With each named column of dates as the time since its earliest, under a name that says so."""
+        dated = [index for index in range(len(self.names or ())) if are_stamps(self.given(index))]
+        if not (self.names and dated):
+            return self
+        names, times = list(self.names), {}
+        for index in dated:
+            clock = Clock.starting(names[index], self.given(index))
+            names[index], times[index] = clock.name, clock.elapsed(self.given(index))
+        return Columns(names, self.rows, self.width, lambda i: times[i] if i in times else self.given(i))
+
+    def without(self, places: Sequence[int]) -> "Columns":
+        """With some columns left out. An array's become zeros, so that the others keep their positions."""
+        if self.names is None:
+            zeros = np.zeros(self.rows)
+            return Columns(None, self.rows, self.width, lambda i: zeros if i in places else self.given(i))
+        kept = [index for index in range(self.width) if index not in places]
+        return Columns([self.names[i] for i in kept], self.rows, len(kept), lambda i: self.given(kept[i]))
 
 
 def as_columns(X: Any) -> Columns:
     """View a 2-D array, a data frame, or a mapping from names to columns."""
+    if isinstance(X, Columns):
+        return X
     if type(X) is np.ndarray and X.ndim == 2 and X.size:
         return _from_array(X)
     if isinstance(X, np.ndarray) and X.dtype.names:
@@ -49,6 +92,13 @@ def as_columns(X: Any) -> Columns:
     array = check_array(_unmask(X), dtype=None, ensure_all_finite=False, input_name="X")
     # One word in a list of rows turns every column into text, which would hide where it is.
     return _from_array(np.array(X, dtype=object) if array.dtype.kind == "U" else array)
+
+
+def is_one_column(X: Any) -> bool:
+    """Whether `X` is one value or a plain sequence of them, and not a table."""
+    if isinstance(X, Mapping | Columns) or hasattr(X, "columns"):
+        return False
+    return np.ndim(X) < 2 and not getattr(getattr(X, "dtype", None), "names", None)
 
 
 def as_vector(values: Any, label: str) -> Floats:
@@ -94,9 +144,7 @@ def _from_series(values: Any, label: str) -> Any:
 def _from_array(array: NDArray[Any]) -> Columns:
     rows, width = array.shape
     in_place = array.dtype == np.float64 and array.flags.c_contiguous and array.flags.aligned
-    return Columns(
-        None, rows, width, lambda i: as_vector(array[:, i], f"column 'x{i}'"), array if in_place else None
-    )
+    return Columns(None, rows, width, lambda i: array[:, i], array if in_place else None)
 
 
 def _from_frame(native: Any) -> Columns:
@@ -108,12 +156,7 @@ def _from_frame(native: Any) -> Columns:
     labels = frame.columns
     # As in scikit-learn, a frame whose columns are only numbered counts as an array.
     names = [str(label) for label in labels] if any(isinstance(label, str) for label in labels) else None
-    return Columns(
-        names,
-        len(frame),
-        len(labels),
-        lambda i: as_vector(frame.get_column(labels[i]).to_native(), f"column {labels[i]!r}"),
-    )
+    return Columns(names, len(frame), len(labels), lambda i: frame.get_column(labels[i]).to_native())
 
 
 def _from_mapping(mapping: Mapping[Any, Any]) -> Columns:
@@ -126,8 +169,7 @@ def _from_mapping(mapping: Mapping[Any, Any]) -> Columns:
         if length != rows:
             raise ValueError(f"column {name!r} has {length} rows, but another has {rows}")
 
-    def column(index: int) -> Floats:
-        value = values[index] if names[index] in lengths else np.full(rows, values[index])
-        return as_vector(value, f"column {names[index]!r}")
+    def given(index: int) -> Any:
+        return values[index] if names[index] in lengths else np.full(rows, values[index])
 
-    return Columns(names, rows, len(names), column)
+    return Columns(names, rows, len(names), given)

@@ -1,22 +1,29 @@
 """The options that depend on the table or need Python to read them, as plain data for the engine."""
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Container, Mapping
 from typing import Any
 
 from eqsift._options import SearchOptions, plain
 from eqsift._training import Training
 from eqsift.formula import Formula
+from eqsift.names import short_aliases
+
+_NAME = r"(?<![\w.])[^\W\d]\w*+(?!\s*[(.])"
+"""A name in a formula that is not a function's."""
 
 
 def engine_knowledge(options: SearchOptions, training: Training) -> dict[str, Any]:
-    """What was set of the bounds, guesses, units, required columns, loss and error bars."""
+    """What was set of the template, bounds, guesses, units, required columns, loss and error bars."""
     aliases, known = training.aliases, dict[str, Any]()
+    if isinstance(options.template, str):
+        known["template"] = _with_aliases(options.template, aliases, options.constants or ())
     if options.bounds is not None:
         known["bounds"] = plain("bounds", _bounds(options.bounds))
     if options.guesses is not None:
         guesses = [options.guesses] if isinstance(options.guesses, str | Formula) else options.guesses
-        known["guesses"] = [str(guess) for guess in guesses]
+        known["guesses"] = [_with_aliases(str(guess), aliases, options.constants or ()) for guess in guesses]
     if isinstance(options.structure, Mapping) and "required" in options.structure:
         required = options.structure["required"]
         names = [required] if isinstance(required, str) else plain("structure", required)
@@ -35,6 +42,29 @@ def engine_knowledge(options: SearchOptions, training: Training) -> dict[str, An
     if training.known_errors:
         known["known_errors"] = True
     return known
+
+
+def _with_aliases(text: str, aliases: dict[str, str], constants: Container[str]) -> str:
+    """Read `Area` as the column `Area (m2)`, unless the text also has that column's alias."""
+    words = set(re.findall(_NAME, text))
+    unused = {alias: short for alias, short in short_aliases(aliases).items() if alias not in words}
+
+    def column(match: re.Match[str]) -> str:
+        word = match[0]
+        if word in constants or word in aliases.values():
+            return word
+        exact = [alias for alias, short in unused.items() if short == word]
+        alike = [
+            a for a, short in unused.items() if short.casefold() == word.casefold() and short not in words
+        ]
+        if len(exact) > 1 or alike:
+            meant = " or ".join(map(repr, exact or alike))
+            raise ValueError(
+                f"{word!r} looks like a column: did you mean {meant}? If it is a constant, rename it"
+            )
+        return exact[0] if exact else word
+
+    return re.sub(_NAME, column, text)
 
 
 def _bounds(bounds: Any) -> dict[str, list[Any]]:

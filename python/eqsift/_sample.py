@@ -30,9 +30,9 @@ class Sample:
         readers = {f.names.index(name): f for f in formulas for name in f.variables}
         inputs = {}
         for index, formula in sorted(readers.items()):
-            place = index if table.names is None else formula._place(index, table.names)
-            column = table.column(place) if table.row_major is None else table.row_major[:, place]
-            inputs[formula.names[index]] = column[rows]
+            name, whole = formula.names[index], table.row_major
+            column = table.find(name, formula.aliases[name], index) if whole is None else whole[:, index]
+            inputs[name] = column[rows]
         return cls(inputs, target[rows], table.rows)
 
     def predicted(self, formula: Formula) -> Floats:

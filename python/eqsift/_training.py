@@ -1,6 +1,7 @@
 """The arguments of `fit`, checked for shape and type. The engine checks the values."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from eqsift import _core
 from eqsift._inputs import Columns, Floats, as_columns, as_vector
 from eqsift._losses import OwnLoss
-from eqsift.names import default_names, safe_aliases
+from eqsift.names import default_names, match_name, safe_aliases
 
 
 @dataclass(frozen=True)
@@ -49,16 +50,16 @@ class Training:
                 "validation must be (X, y) or (X, y, weights); for a share, set validation_fraction"
             )
         X, y, third = (*rows, None)[:3]
+        third = named_or_given(as_columns(X), third)
         given = Training.of(X, y, None, third) if self.known_errors else Training.of(X, y, third)
-        offered = given.inputs.names if self.inputs.names else None
-        if missing := [name for name in self.aliases if offered and name not in offered]:
-            raise ValueError(f"the validation rows have no column {missing[0]!r}")
-        if not offered and given.inputs.width != self.inputs.width:
-            raise ValueError(
-                f"the validation rows have {given.inputs.width} columns, not {self.inputs.width}"
-            )
-        places = [offered.index(name) if offered else place for place, name in enumerate(self.aliases)]
-        columns = as_columns(dict(zip(self.aliases, map(given.inputs.column, places), strict=True)))
+        table = given.inputs if self.inputs.names else replace(given.inputs, names=None)
+        if table.names is None and table.width != self.inputs.width:
+            raise ValueError(f"the validation rows have {table.width} columns, not {self.inputs.width}")
+        try:
+            found = {name: table.find(name, self.aliases[name], i) for i, name in enumerate(self.aliases)}
+        except ValueError as error:
+            raise ValueError(f"in the validation rows, {error}") from None
+        columns = as_columns(found)
         return replace(self, validation=replace(given, inputs=columns, aliases=self.aliases))
 
     @property
@@ -97,6 +98,42 @@ class Training:
         columns = dict(zip(self.aliases, map(self.inputs.column, range(self.inputs.width)), strict=True))
         extras = {"known_errors": self.known_errors, "validation": self.validation, "loss": self.loss}
         return Training.of, (columns, self.target, self.weights), extras
+
+
+def named_or_given(table: Columns, values: Any) -> Any:
+    """The column that `values` names, or else `values` themselves."""
+    if not isinstance(values, str):
+        return values
+    names = table.names or default_names(table.width)
+    return table.column(names.index(match_name(values, names)))
+
+
+def set_aside(X: Any, weightings: Sequence[Any]) -> tuple[Columns, list[Any]]:
+    """The inputs in `X`, and the values of each of `weightings`: weights, error bars, or their column's name.
+
+    A column that weights the rows is no input. Error bars grow with the target, so a formula would use them.
+    """
+    table, places = as_columns(X), []
+    names = table.names or default_names(table.width)
+    for values in weightings:
+        if isinstance(values, str):
+            places.append(names.index(match_name(values, names)))
+        elif values is not None and np.shape(values) == (table.rows,) and table.width > 1:
+            for place in _places_of(np.asarray(values), table)[:1]:
+                places.append(place)
+                logging.getLogger("eqsift").warning(
+                    "column %r is not an input, since it holds the weights or error bars", names[place]
+                )
+    if len(set(places)) == table.width > 0:
+        raise ValueError("X has no column besides the weights and error bars")
+    inputs = table.without(places) if places else table
+    return inputs.with_elapsed_times(), [named_or_given(table, values) for values in weightings]
+
+
+def _places_of(values: Any, table: Columns) -> list[int]:
+    """The columns that equal `values`. Their first rows rule out nearly all."""
+    columns = ((index, np.asarray(table.given(index))) for index in range(table.width))
+    return [i for i, c in columns if np.array_equal(c[:8], values[:8]) and np.array_equal(c, values)]
 
 
 def _inverse_variances(sigma: Any, weights: Floats | None, rows: int) -> Floats:

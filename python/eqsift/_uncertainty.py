@@ -104,11 +104,8 @@ class UncertaintyMethods:
         return reach
 
     def _formula_variance(self, table: Columns) -> Floats:
-        account, names = self.account_, self.formula_.names
-        columns = {}
-        for index in map(names.index, self.formula_.variables):
-            place = index if table.names is None else self.formula_._place(index, table.names)
-            columns[self.aliases_[names[index]]] = table.column(place)
+        account = self.account_
+        columns = {self.aliases_[name]: values for name, values in self.formula_._inputs(table).items()}
         form = Formula(account.expanded, [*columns, *account.constants])
         fitted = np.array([account.constants[name] for name in account.standard_errors])
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from eqsift._extras import require
+from eqsift._stamps import Clock
 
 _MAX_LENGTH = 100
 # pint works out the arithmetic in a unit's text, and a tower of powers would take for ever.
@@ -22,6 +23,7 @@ def engine_units(units: Any, target_unit: Any, aliases: Mapping[str, str]) -> di
         if isinstance(units, str) or not isinstance(units, Sequence) or len(units) != len(aliases):
             raise ValueError(f"units must map names to units, or list one for each of {len(aliases)} columns")
         units = dict(zip(aliases, units, strict=True))
+    units = {name: clock.unit for name in aliases if (clock := Clock.named(name))} | dict(units)
     inputs = {aliases.get(name, name): _read(unit, repr(name)) for name, unit in units.items()}
     return {"inputs": inputs, "target": _read(target_unit, "the target")}
 
@@ -33,6 +35,8 @@ def _registry() -> Any:
 
 def _read(unit: Any, owner: str) -> dict[str, dict[str, float]]:
     registry, text = _registry(), "" if unit in (None, "-") else str(unit).strip()
+    # Headers write m2 and s-1.
+    text = re.sub(r"(?<=[^\W\d_])(-?\d)\b(?!\.)", r"**\1", text)
     try:
         if len(text) > _MAX_LENGTH or re.search(r"\*\*|\^", _PLAIN_POWER.sub("", text)):
             raise ValueError("it is too long, or a power in it is not a small number")

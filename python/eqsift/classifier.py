@@ -14,8 +14,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from eqsift import _targets
-from eqsift._inputs import Floats, as_vector
+from eqsift._inputs import Floats
 from eqsift._options import SearchOptions
+from eqsift._training import set_aside
 from eqsift.formula import Formula
 from eqsift.regressor import SymbolicRegressor
 
@@ -54,7 +55,7 @@ class SymbolicClassifier(SearchOptions, ClassifierMixin, BaseEstimator):  # type
         if not 2 <= len(classes) <= MAX_CLASSES:
             raise ValueError(f"y has {len(classes)} class(es), and needs from 2 to {MAX_CLASSES}")
         wanted = classes[1:] if len(classes) == 2 else classes
-        weights = None if sample_weight is None else as_vector(sample_weight, "sample_weight")
+        X, (weights,) = set_aside(X, [sample_weight])
         models = []
         for label, model in zip(wanted, _targets.searches(self, len(wanted), began), strict=True):
             model.loss, model.target_unit = "logistic", None if self.units is None else "1"

@@ -89,7 +89,8 @@ class Formula:
         if table.row_major is not None:
             values, fault = self._tree.evaluate_rows(table.row_major, threads, finite)
         else:
-            values, fault = self._tree.evaluate_columns(self._columns(table), table.rows, threads, finite)
+            columns = list(map(self._inputs(table).get, self.names))
+            values, fault = self._tree.evaluate_columns(columns, table.rows, threads, finite)
         if fault:
             row, column, value = fault
             kind = "NaN" if math.isnan(value) else "infinity"
@@ -100,18 +101,10 @@ class Formula:
         """`x0 + x1` means the same on an array that has further columns."""
         return width > len(self.names) and list(self.names) == default_names(len(self.names))
 
-    def _columns(self, table: Columns) -> list[Floats | None]:
-        columns: list[Floats | None] = [None] * len(self.names)
-        for index in self._tree.inputs():
-            columns[index] = table.column(index if table.names is None else self._place(index, table.names))
-        return columns
-
-    def _place(self, index: int, offered: list[str]) -> int:
-        name = self.names[index]
-        for spelling in (name, self.aliases[name]):
-            if spelling in offered:
-                return offered.index(spelling)
-        raise ValueError(f"X has no column {name!r}; its columns are {', '.join(map(repr, offered[:20]))}")
+    def _inputs(self, table: Columns) -> dict[str, Floats]:
+        """The columns that it reads, by name."""
+        places = {self.names[index]: index for index in self._tree.inputs()}
+        return {name: table.find(name, self.aliases[name], place) for name, place in places.items()}
 
     def to_sympy(self) -> Any:
         """A SymPy expression, over symbols that are named as the columns are. Needs the `sympy` extra."""

@@ -1,5 +1,6 @@
-"""Safe aliases for column names that cannot stand in a Python expression."""
+"""Column names: the units in them, and aliases for those that cannot stand in a Python expression."""
 
+import difflib
 import keyword
 import re
 import unicodedata
@@ -9,11 +10,50 @@ from collections.abc import Sequence
 from eqsift import _core
 
 _RESERVED = frozenset([*_core.reserved_names(), *keyword.kwlist, "__debug__", "__builtins__"])
+_WITH_NOTE = re.compile(r"(.*?\S)(\s*)(?:\(((?:[^()]|\([^()]*\))+)\)|\[([^][]+)\])")
+ELAPSED = re.compile(r"(.*) \((d|h|min|s) since (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?: UTC)?)\)")
+"""The name of an input that was made from dates: their column, the unit and the origin."""
 
 
 def default_names(count: int) -> list[str]:
     """The names of an array's columns: `x0`, `x1`, ..."""
     return [f"x{index}" for index in range(count)]
+
+
+def short_name(name: str) -> str:
+    """A name without the brackets at its end: `Area` for `Area (m2)`."""
+    match = _WITH_NOTE.fullmatch(name)
+    return match[1] if match else name
+
+
+def unit_in(name: str) -> str | None:
+    """The unit in `Conc (mg/L)` or `Conc[mg/L]`. Without a space, as in `log(T)`, round brackets hold none."""
+    match = _WITH_NOTE.fullmatch(name)
+    return (match[4] or match[3]).strip() if match and (match[2] or match[4]) else None
+
+
+def _loosely(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def match_name(typed: str, names: Sequence[str], listed: Sequence[str] = ()) -> str:
+    """The one of `names` that is meant. Another letter case, no unit, or the alias will do if only one fits.
+
+    A refusal lists the names, or `listed` if that is given.
+    """
+    if typed in names:
+        return typed
+    alike = [name for name in names if _loosely(name) == _loosely(typed)]
+    alike = alike or [name for name in names if short_name(name) == typed]
+    alike = alike or [name for name in names if _loosely(short_name(name)) == _loosely(typed)]
+    alike = alike or [name for name in names if _spell(name) == typed]
+    if len(alike) == 1:
+        return alike[0]
+    if close := alike or difflib.get_close_matches(typed, names):
+        raise ValueError(f"there is no column {typed!r}; did you mean {' or '.join(map(repr, close))}?")
+    names = listed or names
+    shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
+    raise ValueError(f"there is no column {typed!r}; the columns are {shown}")
 
 
 def check_distinct(names: Sequence[str]) -> None:
@@ -39,9 +79,16 @@ def safe_aliases(names: Sequence[str]) -> dict[str, str]:
     return aliases
 
 
+def short_aliases(aliases: dict[str, str]) -> dict[str, str]:
+    """For each alias of a name that ends in brackets, how the name is spelled without them."""
+    return {alias: _spell(short) for name, alias in aliases.items() if (short := short_name(name)) != name}
+
+
 def _spell(name: str) -> str:
     # Python normalises identifiers, so to it the micro sign is the letter mu, and `x²` would be `x2`.
     name = unicodedata.normalize("NFKC", name)
+    if elapsed := ELAPSED.fullmatch(name):
+        name = f"{elapsed[1]} {elapsed[2]}"
     if not (name.isidentifier() and re.fullmatch(r"\w+", name)):
         words = re.findall(r"[^\W_]+", "".join(c if f"_{c}".isidentifier() else " " for c in name))
         name = "_".join(words)

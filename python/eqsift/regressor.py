@@ -9,13 +9,13 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from eqsift import _targets
-from eqsift._inputs import Columns, Floats, as_columns
+from eqsift._inputs import Columns, Floats, as_columns, is_one_column
 from eqsift._losses import OwnLoss
 from eqsift._options import SearchOptions
 from eqsift._results import ResultMethods
 from eqsift._sample import Sample
 from eqsift._search import Result, Search
-from eqsift._training import Training
+from eqsift._training import Training, set_aside
 from eqsift._uncertainty import UncertaintyMethods
 from eqsift.account import Account
 from eqsift.formula import Formula
@@ -56,13 +56,19 @@ class SymbolicRegressor(
     ) -> Self:
         """Search. `X` is a 2-D array, a data frame or a dict of columns, and `y` has one column or several.
 
-        `sigma` is each row's known error bar. `validation` is `(X, y)` of rows to rank and pick formulas on.
+        `sigma` is each row's known error bar, or one for all. It and `sample_weight` may name a column of `X`,
+        which is then no input. `validation` is `(X, y)` of rows to rank and pick formulas on.
         Ctrl-C, or an exception in the callback, is raised once the best so far is on the model.
         """
         began = time.monotonic()
+        if isinstance(validation, tuple | list) and len(validation) == 2:
+            # A column's name, or one error bar for all, holds for these rows too.
+            weighting = sample_weight if sigma is None else sigma
+            validation = (*validation, weighting) if np.isscalar(weighting) else validation
         if _targets.are_several(y):
             _targets.fit_each(self, X, y, sample_weight, sigma, validation)
             return self
+        X, (sample_weight, sigma) = set_aside(X, [sample_weight, sigma])
         training = Training.of(X, y, sample_weight, sigma)
         training = training if validation is None else training.validated_on(validation)
         training = replace(training, loss=OwnLoss(self.loss)) if callable(self.loss) else training
@@ -105,7 +111,7 @@ class SymbolicRegressor(
         self._sample = Sample.of((member.formula for member in self.front_), training.inputs, training.target)
 
     def predict(self, X: Any) -> Floats:
-        """The value of `formula_` on each row. A data frame's columns are matched by name."""
+        """The value of `formula_` on each row. A frame's columns are matched by name. One input may be 1-D."""
         if not hasattr(self, "formula_"):
             if hasattr(self, "estimators_"):
                 return np.column_stack([model.predict(X) for model in self.estimators_])
@@ -113,6 +119,8 @@ class SymbolicRegressor(
         return self.formula_._evaluate(self._matched(X), self.n_jobs, finite=True)
 
     def _matched(self, X: Any) -> Columns:
+        if self.n_features_in_ == 1 and is_one_column(X):
+            X = dict.fromkeys(self.aliases_, X)
         table = as_columns(X)
         if table.names and not hasattr(self, "feature_names_in_") and table.width == self.n_features_in_:
             # Fitted on an array: unless the frame uses the names `x0`, `x1`, ..., only positions can match.

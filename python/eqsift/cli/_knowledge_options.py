@@ -21,7 +21,7 @@ _OPTIONS = [
     ),
     click.option("--structure", metavar="JSON", help='Rules, as in \'{"nesting": {"sin": {"sin": 0}}}\'.'),
     click.option("--unit", metavar="NAME=UNIT", multiple=True, help="Of a column, the target or a constant."),
-    click.option("--file-units", is_flag=True, help="Take the units from the row under the file's header."),
+    click.option("--file-units", is_flag=True, help="Take the units from the file's header."),
     click.option("--dimensional-constants", is_flag=True, help="Let fitted constants have units."),
     click.option(
         "--validation-fraction", type=float, metavar="SHARE", help="Rank formulas on this share of rows."
@@ -53,9 +53,13 @@ def take_units(
     options: dict[str, Any], in_file: Mapping[str, str], inputs: Any, others: list[str]
 ) -> list[Any]:
     """Leave in `options` the units of the inputs and constants, and return those of the `others`."""
+    from eqsift.names import match_name
+
     from_file, typed = options.pop("file_units"), options["units"]
     if from_file and not in_file:
-        raise ValueError("--file-units was given, but the file has no row of units under its header")
+        raise ValueError("--file-units was given, but the file has no units in or under its header")
+    known = [*inputs, *others, *(options["constants"] or ())]
+    typed = {match_name(name, known): unit for name, unit in typed.items()}
     units = {name: unit for name, unit in in_file.items() if from_file and name in (*inputs, *others)} | typed
     if units and (missing := [name for name in others if name not in units]):
         raise ValueError(f"{missing[0]!r} has no unit; if it is a pure number, add --unit '{missing[0]}=1'")

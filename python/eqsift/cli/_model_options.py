@@ -16,7 +16,7 @@ member_option = click.option(
 
 def parts_of(model: Any, member: int | None, target: str | None = None) -> "list[SymbolicRegressor]":
     """The model behind each formula, or behind the one for `target`, with `member` as its pick if given."""
-    from eqsift.tables.table import match_name
+    from eqsift.names import match_name
 
     parts: list[SymbolicRegressor] = getattr(model, "estimators_", [model])
     if target is not None:

@@ -14,6 +14,14 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
+def number_or_name(text: str | None) -> float | str | None:
+    """The value of an option that takes a column's name, or one number for all rows."""
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        return text
+
+
 def table_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options that settle an ambiguous file. The command gets them as `reading`, for `read_table`."""
 

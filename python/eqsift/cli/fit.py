@@ -9,7 +9,7 @@ import click
 from eqsift.cli._knowledge_options import knowledge_options, take_units
 from eqsift.cli._model_options import check_outputs
 from eqsift.cli._search_options import search_options
-from eqsift.cli._table_options import table_options
+from eqsift.cli._table_options import number_or_name, table_options
 
 if TYPE_CHECKING:
     from eqsift.regressor import SymbolicRegressor
@@ -26,7 +26,7 @@ _INTERRUPTED = 130
 )
 @click.option("--input", "inputs", metavar="COLUMN", multiple=True, help="Use only these columns; repeat it.")
 @click.option("--weights", metavar="COLUMN", help="The column that holds each row's weight.")
-@click.option("--sigma", metavar="COLUMN", help="The column that holds each row's error bar.")
+@click.option("--sigma", metavar="COLUMN", help="The column of each row's error bar, or one number for all.")
 @click.option("--loss", metavar="NAME", help="squared, absolute, huber, relative, poisson, or a formula.")
 @click.option("--validation", metavar="FILE", help="Rank and pick formulas on this file's rows.")
 @click.option("--errors", is_flag=True, help="Show the constants' standard errors.")
@@ -64,11 +64,12 @@ def fit(
     check_outputs([out, report], [file, validation, options["checkpoint"]])
     if len(targets) > 1 and report:
         raise ValueError("--report takes one --target")
-    table, X, y, (sample_weight, bars) = _read(file, targets, inputs, [weights, sigma], reading)
+    bars = number_or_name(sigma)
+    table, X, y, (sample_weight, row_bars) = _read(file, targets, inputs, [weights, bars], reading)
     units = take_units(options, table.units, X, list(y))
     held_out = None
     if validation is not None:
-        _, rows, answers, (row_weights,) = _read(validation, tuple(y), tuple(X), [sigma or weights], reading)
+        _, rows, answers, (row_weights,) = _read(validation, tuple(y), tuple(X), [bars or weights], reading)
         held_out = rows, _one_or_all(answers), row_weights
     options["target_unit"] = units if len(y) > 1 else units[0]
     model = SymbolicRegressor(**options)
@@ -76,7 +77,7 @@ def fit(
         if scheduler is not None:
             model.client = stack.enter_context(require("distributed", "dask").Client(scheduler))
         try:
-            model.fit(X, _one_or_all(y), sample_weight, sigma=bars, validation=held_out)
+            model.fit(X, _one_or_all(y), sample_weight, sigma=row_bars, validation=held_out)
         except KeyboardInterrupt:
             if not hasattr(model, "aliases_"):
                 raise
@@ -107,25 +108,26 @@ def _read(
     file: str,
     targets: tuple[str, ...],
     inputs: tuple[str, ...],
-    extras: list[str | None],
+    extras: list[str | float | None],
     reading: dict[str, Any],
 ) -> tuple["Table", dict[str, Any], dict[str, Any], list[Any]]:
     """The table, its inputs, its targets, and the columns named in `extras`, which are neither."""
     from eqsift.tables import read_table
 
-    if inputs and not targets:
-        raise ValueError("--input needs --target")
-    wanted = [name for name in (*inputs, *extras, *targets) if name is not None]
-    table = read_table(file, columns=wanted if inputs else None, **reading)
-    extras = [name and table.name_of(name) for name in extras]
-    names = [name for name in table.columns if name not in extras]
-    y = {
-        name: table.numbers_in(name) for name in map(table.name_of, targets or (names or table.columns)[-1:])
-    }
-    X = {name: table.numbers_in(name) for name in map(table.name_of, inputs or names) if name not in y}
-    if not X:
-        raise ValueError(f"there is no column of numbers besides the target {next(iter(y))!r}")
-    return table, X, y, [table.numbers_in(name) if name else None for name in extras]
+    named = [name for name in (*inputs, *extras) if isinstance(name, str)]
+    table = read_table(file, columns=[*named, *(targets or [...])] if inputs else None, **reading)
+    taken = [table.name_of(name) for name in named]
+    if not (last := targets or [name for name in table.columns if name not in taken][-1:]):
+        raise ValueError("no column of numbers is left to be the target")
+    y = {table.name_of(name): table.target(name) for name in last}
+    X = table.inputs([*y, *taken[len(inputs) :]])
+    if inputs:
+        X = {
+            name: X[name] if name in X else table.numbers_in(name)
+            for name in taken[: len(inputs)]
+            if name not in y
+        }
+    return table, X, y, [table.numbers_in(extra) if isinstance(extra, str) else extra for extra in extras]
 
 
 def as_text(model: "SymbolicRegressor", errors: bool = False) -> str:

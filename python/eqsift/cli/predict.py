@@ -43,7 +43,8 @@ def predict(
     names = list(fitted.aliases_)
     read = {name for part in parts for name in part.formula_.variables}
     needed = [name for name in names if name in read]
-    inputs, lines = read_inputs(file, names, needed, hasattr(fitted, "feature_names_in_"), reading)
+    new = read_inputs(file, names, needed, hasattr(fitted, "feature_names_in_"), reading)
+    inputs, lines = new.inputs, new.lines
     if isinstance(fitted, SymbolicClassifier):
         if interval is not None:
             raise ValueError("--interval does not apply to a classifier, which gives probabilities")

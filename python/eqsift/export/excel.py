@@ -7,6 +7,7 @@ from string import ascii_uppercase
 from eqsift.export.code import Code, CodeBuilder
 from eqsift.export.tree import build
 from eqsift.formula import Formula
+from eqsift.names import match_name
 
 _LONGEST = 8192
 
@@ -24,6 +25,7 @@ def cells_of(formula: Formula, cells: Mapping[str, str] | None = None) -> dict[s
     """The cell of each variable: the given one, or row 2 of its place among the formula's `names`."""
     if cells is None:
         return {name: f"{_column_letters(formula.names.index(name))}2" for name in formula.variables}
+    cells = {match_name(name, formula.names): cell for name, cell in cells.items()}
     for name in formula.variables:
         if name not in cells:
             raise ValueError(f"no cell is given for {name!r}")

@@ -2,20 +2,34 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from eqsift.names import default_names
-from eqsift.tables.reading import read_table
-from eqsift.tables.table import match_name
+from eqsift._stamps import Clock
+from eqsift.names import default_names, match_name
+from eqsift.tables.numbers import evident_mark, plain_numbers, trimmed
+from eqsift.tables.reading import read_with_cells
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """A file to predict for."""
+
+    inputs: dict[str, NDArray[np.float64]]
+    """By the model's names, with NaN for gaps."""
+    columns: dict[str, Any]
+    """All of the file's, by its own names, to write out again."""
+    lines: NDArray[np.int64]
 
 
 def read_inputs(
     path: str, names: Sequence[str], needed: Sequence[str], are_named: bool, options: dict[str, Any]
-) -> tuple[dict[str, NDArray[np.float64]], NDArray[np.int64]]:
-    """The `needed` ones of a model's inputs `names`, with NaN for gaps, and the line of each row.
+) -> NewRows:
+    """Read the `needed` ones of a model's inputs `names`.
 
     Columns are matched by name. If the file or the model has no names, they are matched by position.
     """
@@ -31,14 +45,15 @@ def read_inputs(
         # Where the model knows both t and T, neither may stand in for the other.
         free = [column for column in offered if column not in names]
         for name in needed:
-            found[name] = name if name in offered else match_name(name, free, listed=offered)
+            spelling = clock.column if (clock := Clock.named(name)) else name
+            found[name] = name if name in offered else match_name(spelling, free, listed=offered)
         if len(set(found.values())) < len(found):
             raise ValueError(
                 f"the model needs {', '.join(map(repr, needed))}, which differ only in letter case"
             )
         return list(found.values())
 
-    table = read_table(path, columns=choose, drop_missing=False, **options)
+    table, cells = read_with_cells(path, choose, drop_missing=False, **options)
     if needed and not found:
         if len(table.columns) != len(names):
             raise ValueError(
@@ -47,4 +62,14 @@ def read_inputs(
             )
         found = dict(zip(names, table.columns, strict=True))
         logging.getLogger("eqsift").warning("%s: matched the columns to the model's inputs by position", path)
-    return {name: table.numbers_in(found[name]) for name in needed}, table.lines
+    inputs = {}
+    for name in needed:
+        clock = None if found[name] == name else Clock.named(name)
+        inputs[name] = clock.elapsed(cells[found[name]]) if clock else table.numbers_in(found[name])
+    return NewRows(inputs, {name: _with_points(column) for name, column in cells.items()}, table.lines)
+
+
+def _with_points(column: pa.Array) -> Any:
+    """A column as it was written, but for decimal commas."""
+    numbers = plain_numbers(column, ",") if evident_mark(column) == "," else None
+    return numbers if numbers is not None else trimmed(column) if column.type == pa.string() else column

@@ -6,22 +6,26 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import islice
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
+from types import EllipsisType
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from eqsift._stamps import are_stamps
+from eqsift.names import match_name, unit_in
 from eqsift.tables.cells import Cells, is_mostly_numbers, is_word
 from eqsift.tables.delimited import read_delimited
 from eqsift.tables.layout import TOTALS
-from eqsift.tables.numbers import NumberReader, trimmed
-from eqsift.tables.table import Table, match_name, repeated
+from eqsift.tables.numbers import NumberReader, trimmed, without_missing
+from eqsift.tables.table import Table, repeated
 from eqsift.tables.typed import read_parquet, read_workbook
 
-ColumnChoice = Sequence[str] | Callable[[list[str]], Sequence[str]]
+ColumnChoice = Sequence[str | EllipsisType] | Callable[[list[str]], Sequence[str]]
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 
 
@@ -43,13 +47,26 @@ def read_table(
     Args:
         path: The file, or "-" for standard input. Its content decides the format, not its name.
         columns: Read only these, or those that a function picks from the file's names. Gaps and stray words
-            in the others then do not matter.
+            in the others then do not matter. `...` stands for the last number column that is not listed.
         separator: The character between fields, or "tab" or "space".
         decimal: The decimal mark, "." or ",".
         header: The line that holds the column names, counted from 1, or 0 if there is none.
         sheet: The name of a workbook's sheet.
         drop_missing: Drop the rows that lack a number. Otherwise they are kept, with NaN.
     """
+    return read_with_cells(path, columns, separator, decimal, header, sheet, drop_missing)[0]
+
+
+def read_with_cells(
+    path: str | os.PathLike[str],
+    columns: ColumnChoice | None,
+    separator: str | None,
+    decimal: str | None,
+    header: int | None,
+    sheet: str | None,
+    drop_missing: bool,
+) -> tuple[Table, dict[str, pa.Array]]:
+    """The table, and every column of the file as it is written there, with no row dropped."""
     if decimal not in (None, ".", ","):
         raise ValueError(f"the decimal mark must be '.' or ',', not {decimal!r}")
     if header is not None and header < 0:
@@ -63,14 +80,19 @@ def read_table(
             cells = read_workbook(raw[:], sheet, header)
         else:
             cells = read_delimited(raw, separator, decimal, header)
-        table = _assemble(_without_footer(_without_empty_rows(cells, drop_missing)), columns, decimal)
+        cells = _without_footer(_without_empty_rows(cells, drop_missing))
+        if not len(cells.lines):
+            raise ValueError("there are no rows of numbers")
+        cells = replace(cells, notices=list(cells.notices))
+        places = _name_columns(cells, cells.notices)
+        table = _assemble(cells, places, columns, decimal, Path(source).name)
         if drop_missing:
             table = _without_missing_rows(table)
     except (ValueError, pa.ArrowException) as error:
         raise ValueError(f"{source}: {error}") from None
     for notice in table.notices:
         logging.getLogger("eqsift").warning("%s: %s", source, notice)
-    return table
+    return table, {name: cells.columns[place] for name, place in places.items()}
 
 
 def _content(path: Path) -> bytes | mmap:
@@ -156,17 +178,22 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names))
 
 
-def _assemble(cells: Cells, wanted: ColumnChoice | None, decimal: str | None) -> Table:
-    if not len(cells.lines):
-        raise ValueError("there are no rows of numbers")
-    notices = list(cells.notices)
-    places = _name_columns(cells, notices)
+def _chosen(wanted: ColumnChoice, places: dict[str, int], reader: NumberReader) -> list[str]:
+    typed = wanted([*places]) if callable(wanted) else wanted
+    chosen = [match_name(name, list(places)) for name in typed if isinstance(name, str)]
+    if ... in typed:
+        others = ((name, reader.read(places[name], name)) for name in reversed(places) if name not in chosen)
+        chosen += islice((name for name, read in others if read is not None and not np.isnan(read).all()), 1)
+    return chosen
+
+
+def _assemble(
+    cells: Cells, places: dict[str, int], wanted: ColumnChoice | None, decimal: str | None, source: str
+) -> Table:
+    notices, reader = list(cells.notices), NumberReader(cells, decimal)
     if wanted is not None:
-        chosen = [
-            match_name(name, list(places)) for name in (wanted([*places]) if callable(wanted) else wanted)
-        ]
+        chosen = _chosen(wanted, places, reader)
         places = {name: place for name, place in places.items() if name in chosen}
-    reader = NumberReader(cells, decimal)
     numbers, text, empty = {}, {}, []
     for name, place in places.items():
         values = reader.read(place, name)
@@ -176,16 +203,21 @@ def _assemble(cells: Cells, wanted: ColumnChoice | None, decimal: str | None) ->
             empty.append(name)
         else:
             numbers[name] = values
-    examples = ", ".join(f"{name!r} ({_first_word(column)!r})" for name, column in text.items())
+    dates = [name for name, column in text.items() if are_stamps(column)]
+    # Beside other inputs, dates are most often a log of when each row was measured.
+    dates = dates if wanted is not None or len(dates) == len(numbers) == 1 else []
+    unused = [name for name in text if name not in dates]
+    examples = ", ".join(f"{name!r} ({_first_word(text[name])!r})" for name in unused)
     if not numbers and wanted is None:
         raise ValueError("no column holds numbers" + (f"; these hold text: {examples}" if text else ""))
-    if text and wanted is None:
-        notices.append(f"left out the text column{'s' * (len(text) > 1)} {examples}")
+    if unused and wanted is None:
+        notices.append(f"left out the text column{'s' * (len(unused) > 1)} {examples}")
     if empty:
         notices.append(f"left out the empty column{'s' * (len(empty) > 1)} {_listed(empty)}")
     units = {name: cells.units[places[name]] for name in numbers if places[name] < len(cells.units)}
     units = {name: unit for name, unit in units.items() if is_word(unit) or unit == "1"}
-    return Table(numbers, text, units, cells.lines, cells.names is not None, notices)
+    units = {name: unit for name in numbers if (unit := units.get(name) or unit_in(name))}
+    return Table(numbers, text, dates, units, cells.lines, cells.names is not None, notices, source)
 
 
 def _first_word(column: pa.Array) -> str:
@@ -193,7 +225,9 @@ def _first_word(column: pa.Array) -> str:
 
 
 def _without_missing_rows(table: Table) -> Table:
-    gaps = {name: gap for name, values in table.numbers.items() if (gap := np.isnan(values)).any()}
+    gaps = {name: np.asarray(without_missing(table.text[name]).is_null()) for name in table.dates}
+    gaps |= {name: np.isnan(values) for name, values in table.numbers.items()}
+    gaps = {name: gap for name, gap in gaps.items() if gap.any()}
     if not gaps:
         return table
     keep = ~np.logical_or.reduce(list(gaps.values()))

@@ -1,7 +1,5 @@
-"""The table that `read_table` returns, and the matching of typed names to its columns."""
+"""The table that `read_table` returns."""
 
-import difflib
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,26 +9,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
-
-def _loosely(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def match_name(typed: str, names: Sequence[str], listed: Sequence[str] = ()) -> str:
-    """The one of `names` that is meant: the exact one, else the only one that differs just in letter case.
-
-    A refusal lists the names, or `listed` if that is given.
-    """
-    if typed in names:
-        return typed
-    alike = [name for name in names if _loosely(name) == _loosely(typed)]
-    if len(alike) == 1:
-        return alike[0]
-    if close := alike or difflib.get_close_matches(typed, names):
-        raise ValueError(f"there is no column {typed!r}; did you mean {' or '.join(map(repr, close))}?")
-    names = listed or names
-    shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
-    raise ValueError(f"there is no column {typed!r}; the columns are {shown}")
+from eqsift._extras import require
+from eqsift._stamps import are_stamps
+from eqsift.names import match_name, unit_in
 
 
 def repeated(names: Sequence[str]) -> str | None:
@@ -39,9 +20,10 @@ def repeated(names: Sequence[str]) -> str | None:
 
 
 class _Target(np.ndarray[Any, Any]):
-    """An array that tells `fit` its name. What is computed from it is a plain array, with none."""
+    """An array that tells `fit` its name and its source. What is computed from it is a plain array."""
 
     name: str | None = None
+    source: str = ""
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return np.asarray(array)[()]
@@ -54,15 +36,19 @@ class Table:
     numbers: dict[str, NDArray[np.float64]]
     """The number columns, in the file's order."""
     text: dict[str, pa.Array]
-    """The columns that were left out because they hold text, for the same rows."""
+    """The columns that hold text, for the same rows."""
+    dates: list[str]
+    """Those of `text` that hold dates and are inputs: they were asked for, or there is no other input."""
     units: dict[str, str]
-    """What the row under the header says for each column."""
+    """Each column's unit, from the row under the header or from brackets in its name."""
     lines: NDArray[np.int64]
     """The line of the file that each row came from, counted from 1."""
     has_header: bool
     """Whether the file named its columns. If not, they are `x0`, `x1`, ..."""
     notices: list[str]
     """What was skipped, left out or dropped."""
+    source: str
+    """The file's name, without its folder."""
 
     @property
     def columns(self) -> list[str]:
@@ -75,21 +61,32 @@ class Table:
         return len(self), len(self.numbers)
 
     def name_of(self, typed: str) -> str:
-        """The file's spelling of a column's name, which may be typed in another letter case."""
+        """The file's spelling of a column's name, which may be typed in another case or without its unit."""
         return match_name(typed, [*self.numbers, *self.text])
 
     def split(self, target: str | None = None, *, labels: bool = False) -> tuple[pa.Table, NDArray[Any]]:
-        """`(X, y)` for `fit`: the other number columns, with their names, and the target.
+        """`(X, y)` for `fit`: the other number columns and `dates`, with their names, and the target.
 
         The target is the last number column unless it is named. It may hold text only if `labels` is set.
         """
         name = self.columns[-1] if target is None else self.name_of(target)
-        y = (self[name] if labels else self.numbers_in(name)).view(_Target)
-        y.name = name
-        inputs = {other: values for other, values in self.numbers.items() if other != name}
-        if not inputs:
-            raise ValueError(f"there is no column of numbers besides the target {name!r}")
-        return pa.table(inputs), y
+        return pa.table(self.inputs([name])), self.target(name, labels=labels)
+
+    def inputs(self, without: Sequence[str]) -> dict[str, Any]:
+        """The `dates` and the number columns, other than those that are named."""
+        columns = {name: self.text[name] for name in self.dates} | self.numbers
+        if inputs := {name: values for name, values in columns.items() if name not in without}:
+            return inputs
+        dated = [name for name, column in self.text.items() if are_stamps(column)]
+        hint = f"; to use the dates in {dated[0]!r}, ask for that column (--input)" if dated else ""
+        raise ValueError(f"there is no column of numbers besides the target {without[0]!r}{hint}")
+
+    def target(self, typed: str, *, labels: bool = False) -> NDArray[Any]:
+        """A column as `y`, which tells a model its name, and a report its file and the dropped rows."""
+        y = (self[typed] if labels else self.numbers_in(typed)).view(_Target)
+        dropped = [notice for notice in self.notices if notice.startswith("dropped")]
+        y.name, y.source = self.name_of(typed), ", ".join([self.source, *dropped])
+        return y
 
     def numbers_in(self, typed: str) -> NDArray[np.float64]:
         """A column that must hold numbers."""
@@ -100,8 +97,8 @@ class Table:
         return self.numbers[name]
 
     def to_pandas(self) -> Any:
-        """The number columns as a pandas data frame."""
-        return pa.table(self.numbers).to_pandas()
+        """The number columns as a data frame. It needs pandas."""
+        return require("pandas").DataFrame(self.numbers)
 
     def __getitem__(self, typed: str) -> NDArray[Any]:
         name = self.name_of(typed)
@@ -117,5 +114,6 @@ class Table:
         return np.asarray(np.column_stack(list(self.numbers.values())), dtype=dtype)
 
     def __repr__(self) -> str:
-        names = (f"{name} [{self.units[name]}]" if name in self.units else name for name in self.numbers)
+        units = {name: f" [{unit}]" for name, unit in self.units.items() if not unit_in(name)}
+        names = (name + units.get(name, "") for name in [*self.dates, *self.numbers])
         return f"<Table of {len(self):,} rows: {', '.join(names)}>"

@@ -1,0 +1,94 @@
+import datetime as dt
+import io
+import pickle
+from pathlib import Path
+
+import eqsift
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from commands import invoke
+
+START = dt.datetime(2026, 3, 12, 8)
+HOURS = np.arange(0, 30, 1.5)
+STAMPS = [START + dt.timedelta(hours=hours) for hours in HOURS]
+NAME = "when (h since 2026-03-12 08:00:00)"
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def fit(X, **arguments):
+    return eqsift.SymbolicRegressor(template="a + b*when", random_state=0).fit(X, 3 + 2 * HOURS, **arguments)
+
+
+def write(form, rows=slice(None), extra=""):
+    lines = [
+        f"{stamp:{form}},{extra and hours % 4}{extra and ','}{3 + 2 * hours}"
+        for stamp, hours in zip(STAMPS, HOURS, strict=True)
+    ]
+    Path("log.csv").write_text("\n".join([f"when,{extra}y", *lines[rows]]))
+    return "log.csv"
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        {"when": STAMPS},
+        {"when": np.array(STAMPS, "M8[ns]")},
+        {"when": list(map(str, STAMPS))},
+        pd.DataFrame({"when": STAMPS}).astype("M8[ns]"),
+        pl.DataFrame({"when": STAMPS}),
+    ],
+)
+def test_stamps_are_time_since_the_first(X):
+    model = fit(X)
+    assert (model.aliases_, model.constants_) == ({NAME: "when_h"}, pytest.approx({"a": 3, "b": 2}))
+    model.save("model.json")
+    for copy in (model, eqsift.load("model.json"), pickle.loads(pickle.dumps(model))):
+        assert copy.predict({"when": ["2026-03-14 08:00"]}) == pytest.approx([99])
+        assert copy.predict(np.array(["2026-03-14"], "M8[D]")) == pytest.approx([83])
+        assert copy.predict({"when_h": [48]}) == pytest.approx([99])
+    with pytest.raises(ValueError, match="as a date"):
+        model.predict({"when": [1773302400]})
+
+
+@pytest.mark.parametrize(
+    "form", ["%F %T", "%FT%T.%f", "%Y/%m/%d %H:%M", "%d.%m.%Y %H:%M", "%d/%m/%Y %R", "%-m/%-d/%Y %-H:%M"]
+)
+def test_a_file_of_stamps_and_one_column_is_a_time_series(form):
+    assert fit(eqsift.read_table(write(form)).split()[0]).constants_ == pytest.approx({"a": 3, "b": 2})
+
+
+def test_later_rows_are_counted_from_the_fitted_origin():
+    invoke("fit", write("%F %T"), "--template", "a + b*when", "--out", "model.json")
+    X, y = eqsift.read_table(write("%F %T", slice(10, None))).split()
+    assert eqsift.load("model.json").predict(X) == pytest.approx(y)
+    predicted = pd.read_csv(io.StringIO(invoke("predict", "model.json", "log.csv").stdout))
+    assert list(predicted["predicted_y"]) == pytest.approx(y)
+    assert fit({"when": STAMPS}, validation=(X, y)).account_.validation_loss < 1e-12
+
+
+def test_time_zones_are_honoured_and_not_mixed_with_none():
+    model = fit(pd.DataFrame({"when": pd.to_datetime(STAMPS).tz_localize("Europe/Berlin")}))
+    assert model.predict(["2026-03-12T09:00:00Z", "2026-03-12T09:00:00+02:00"]) == pytest.approx([7, 3])
+    with pytest.raises(ValueError, match="no time zone"):
+        model.predict(STAMPS)
+
+
+def test_ambiguous_dates_get_a_message():
+    assert "the day or the month first" in invoke("fit", write("%d/%m/%Y %R", slice(8))).stderr
+    assert "cannot read" in invoke("fit", write("%d/%m/%y %R")).stderr
+
+
+def test_a_log_of_dates_is_an_input_only_if_asked_for():
+    assert eqsift.read_table(write("%F %T", extra="x,")).split()[0].column_names == ["x"]
+    assert f"when_h is {NAME!r}" in invoke("fit", "log.csv", "--input", "when", "--evaluations", 1e6).stdout
+
+
+def test_a_row_without_its_stamp_is_dropped():
+    Path("log.csv").write_text("when,y\n2026-03-01,1\n,2\n2026-03-09,3\n")
+    assert list(eqsift.read_table("log.csv")["y"]) == [1, 3]
