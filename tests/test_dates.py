@@ -11,7 +11,7 @@ import pytest
 from commands import invoke
 
 START = dt.datetime(2026, 3, 12, 8)
-HOURS = np.arange(0, 30, 1.5)
+HOURS = np.arange(0, 39, 1.5)
 STAMPS = [START + dt.timedelta(hours=hours) for hours in HOURS]
 NAME = "when (h since 2026-03-12 08:00:00)"
 
@@ -92,3 +92,9 @@ def test_a_log_of_dates_is_an_input_only_if_asked_for():
 def test_a_row_without_its_stamp_is_dropped():
     Path("log.csv").write_text("when,y\n2026-03-01,1\n,2\n2026-03-09,3\n")
     assert list(eqsift.read_table("log.csv")["y"]) == [1, 3]
+
+
+def test_dynamics_takes_its_times_from_the_dates():
+    options = ["--template", "rate", "--evaluations", 1e6]
+    assert "dy/dt = 2\n" in invoke("dynamics", write("%F %T"), *options).stdout
+    assert "dy/dt = 2\n" in invoke("dynamics", write("%F %T", extra="x,"), *options).stdout

@@ -141,7 +141,7 @@ def test_awkward_tables_just_work(columns, target):
         ((X, y[1:]), "200.*199|199.*200"),
         ((pd.DataFrame({"a": y, "site": "north"}), y), "'site' holds text"),
         ((pl.DataFrame({"a": y, "site": "north"}), y), "'site' holds text"),
-        ((pd.DataFrame({"day": pd.date_range("2020", periods=200)}), y), "'day' holds Datetime"),
+        ((pd.DataFrame({"day": pd.timedelta_range(0, periods=200)}), y), "'day' holds Duration"),
         ((pd.DataFrame(X, columns=["a", "b", "a"]), y), "2 columns are named 'a'"),
         (([[1, "north"], [2, "south"]], [1, 2]), "'x1' holds text"),
         ((X, ["high"] * 200), "y holds text"),

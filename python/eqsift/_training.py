@@ -118,8 +118,8 @@ def set_aside(X: Any, weightings: Sequence[Any]) -> tuple[Columns, list[Any]]:
     for values in weightings:
         if isinstance(values, str):
             places.append(names.index(match_name(values, names)))
-        elif values is not None and np.shape(values) == (table.rows,) and table.width > 1:
-            for place in _places_of(np.asarray(values), table)[:1]:
+        elif table.width > 1 and (array := np.asarray(values)).shape == (table.rows,):
+            for place in _places_of(array, table)[:1]:
                 places.append(place)
                 logging.getLogger("eqsift").warning(
                     "column %r is not an input, since it holds the weights or error bars", names[place]
@@ -131,7 +131,9 @@ def set_aside(X: Any, weightings: Sequence[Any]) -> tuple[Columns, list[Any]]:
 
 
 def _places_of(values: Any, table: Columns) -> list[int]:
-    """The columns that equal `values`. Their first rows rule out nearly all."""
+    """The columns that equal `values`, unless those are all the same. The first rows rule out nearly all."""
+    if (values == values[:1]).all():
+        return []
     columns = ((index, np.asarray(table.given(index))) for index in range(table.width))
     return [i for i, c in columns if np.array_equal(c[:8], values[:8]) and np.array_equal(c, values)]
 

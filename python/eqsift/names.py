@@ -27,7 +27,7 @@ def short_name(name: str) -> str:
 
 
 def unit_in(name: str) -> str | None:
-    """The unit in `Conc (mg/L)` or `Conc[mg/L]`. Without a space, as in `log(T)`, round brackets hold none."""
+    """The unit in `Conc (mg/L)` or `Conc[mg/L]`. Without a space, as in `log(T)`, there is none."""
     match = _WITH_NOTE.fullmatch(name)
     return (match[4] or match[3]).strip() if match and (match[2] or match[4]) else None
 

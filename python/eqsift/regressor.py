@@ -56,8 +56,8 @@ class SymbolicRegressor(
     ) -> Self:
         """Search. `X` is a 2-D array, a data frame or a dict of columns, and `y` has one column or several.
 
-        `sigma` is each row's known error bar, or one for all. It and `sample_weight` may name a column of `X`,
-        which is then no input. `validation` is `(X, y)` of rows to rank and pick formulas on.
+        `sigma` is each row's known error bar, or one for all. It and `sample_weight` may name a column of
+        `X`, which is then no input. `validation` is `(X, y)` of rows to rank and pick formulas on.
         Ctrl-C, or an exception in the callback, is raised once the best so far is on the model.
         """
         began = time.monotonic()
@@ -111,7 +111,7 @@ class SymbolicRegressor(
         self._sample = Sample.of((member.formula for member in self.front_), training.inputs, training.target)
 
     def predict(self, X: Any) -> Floats:
-        """The value of `formula_` on each row. A frame's columns are matched by name. One input may be 1-D."""
+        """The value of `formula_` on each row. A frame's columns match by name. One input may be 1-D."""
         if not hasattr(self, "formula_"):
             if hasattr(self, "estimators_"):
                 return np.column_stack([model.predict(X) for model in self.estimators_])

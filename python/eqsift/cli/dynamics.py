@@ -35,10 +35,10 @@ def dynamics(
     from eqsift._files import write_atomically
     from eqsift.dynamics import Dynamics
     from eqsift.tables import read_table
+    from eqsift.tables.series import timed
 
     check_outputs([simulate], list(files))
-    tables = [read_table(file, **reading) for file in files]
-    clock = tables[0].name_of(time_column or tables[0].columns[0])
+    clock, tables = timed([read_table(file, **reading) for file in files], time_column)
     states, times = zip(*(table.split(clock) for table in tables), strict=True)
     [time_unit] = take_units(options, tables[0].units, states[0].column_names, [clock])
     model = Dynamics(**options).fit(times, states, time_unit=time_unit)
