@@ -21,6 +21,7 @@ LONG = {
 SHORT = {
     "A to B to C": ({"A": "-0.3*A", "B": "0.3*A - 0.1*B", "C": "0.1*B"}, [10, 0, 0], 30, 60, 0.01),
     "logistic growth": ({"n": "0.55*n - 0.3*n**2"}, [0.03], 14, 56, 0.03),
+    "culture": ({"n": "0.8*n - 0.32*n**2"}, [0.05], 10, 60, 0.02),
     "cooling": ({"T": "2.6 - 0.12*T"}, [90], 30, 40, 0.02),
     "damped spring": ({"x": "v", "v": "-4*x - 0.3*v"}, [5, 0], 12, 120, 0.02),
     "predators": ({"x": "1.1*x - 0.04*x*y", "y": "0.01*x*y - 0.4*y"}, [80, 15], 30, 150, 0.03),
@@ -30,10 +31,13 @@ HELD_OUT = {
     "dimerisation": ({"c": "-0.35*c**2"}, [2], 12, 40, 0.01),
     "draining tank": ({"h": "-0.21*sqrt(h)"}, [4], 17, 50, 0.01),
     "falling with drag": ({"v": "9.81 - 0.0062*v**2"}, [0], 14, 70, 0.02),
+    "yeast": ({"n": "0.31*n - 0.00047*n**2"}, [9], 24, 48, 0.03),
     "drug absorption": ({"g": "-0.9*g", "p": "0.9*g - 0.23*p"}, [100, 0], 12, 48, 0.03),
     "short pendulum": ({"x": "y", "y": "-0.3*y - 3*sin(x)"}, [2.5, 0], 12, 100, 0.02),
     "short van der Pol": ({"x": "y", "y": "0.8*y - 0.8*x**2*y - x"}, [0.3, 0], 20, 150, 0.01),
 }
+RELATIVE = [SHORT["culture"], HELD_OUT["yeast"], HELD_OUT["drug absorption"]]
+"""Here the noise is a share of each value instead."""
 GROUPS = {"long": LONG, "short": SHORT, "held-out": HELD_OUT}
 
 
@@ -47,7 +51,9 @@ def measure(system, seed):
         return [truth(state[None])[0] for truth in truths]
 
     states = solve_ivp(rates, (0, duration), np.array(start, float), "DOP853", t, rtol=1e-10, atol=1e-10).y.T
-    states += noise * states.std(axis=0) * rng.standard_normal(states.shape)
+    states += (
+        noise * (states if system in RELATIVE else states.std(axis=0)) * rng.standard_normal(states.shape)
+    )
     return t, dict(zip(equations, states.T, strict=True)), truths
 
 

@@ -12,9 +12,21 @@ from eqsift._options import SearchOptions, seed_of
 from eqsift._training import set_aside
 
 if TYPE_CHECKING:
+    from eqsift.formula import Formula
     from eqsift.regressor import SymbolicRegressor
 
 _LEAST_SECONDS = 1e-3
+
+
+class Picks:
+    """For an estimator that may hold several fitted models."""
+
+    estimators_: list["SymbolicRegressor"]
+
+    @property
+    def formulas_(self) -> list["Formula"]:
+        """The pick of each of `estimators_`, which its `choose` changes."""
+        return [model.formula_ for model in self.estimators_]
 
 
 def are_several(y: Any) -> bool:
@@ -60,7 +72,6 @@ def adopt(owner: Any, models: list["SymbolicRegressor"], began: float) -> None:
     """Put fitted models on the estimator that they were fitted for."""
     forget(owner)
     owner.estimators_ = models
-    owner.formulas_ = [model.formula_ for model in models]
     owner.n_evaluations_ = sum(model.n_evaluations_ for model in models)
     owner.n_candidates_ = sum(model.n_candidates_ for model in models)
     owner.fit_time_ = time.monotonic() - began

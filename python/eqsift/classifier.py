@@ -18,7 +18,6 @@ from eqsift._inputs import Floats
 from eqsift._options import SearchOptions
 from eqsift._training import set_aside
 from eqsift.formula import Formula
-from eqsift.regressor import SymbolicRegressor
 
 MAX_CLASSES = 100
 # A label says far less than a measured number, so waves, powers and long products soon fit its noise.
@@ -26,7 +25,7 @@ _OPERATORS = ["+", "-", "*", "/", "square", "log"]
 _COSTS = {"input": 2, "number": 1}
 
 
-class SymbolicClassifier(SearchOptions, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class SymbolicClassifier(SearchOptions, _targets.Picks, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Finds a formula for the log-odds of the second of two classes, or of each of more against the rest.
 
     It takes the options of `SymbolicRegressor` other than `loss`, `target_unit` and `preset`. By default
@@ -37,9 +36,6 @@ class SymbolicClassifier(SearchOptions, ClassifierMixin, BaseEstimator):  # type
         formulas_: One formula for two classes, else one for each class.
         estimators_: The fitted model behind each formula, with its whole front.
     """
-
-    estimators_: list[SymbolicRegressor]
-    formulas_: list[Formula]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, validation: Any = None) -> Self:
         """Search. `validation` is `(X, y)` of rows to rank and pick formulas on."""

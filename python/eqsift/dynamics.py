@@ -1,5 +1,6 @@
 """Differential equations from time series."""
 
+import os
 import time
 from collections.abc import Mapping
 from typing import Any, Self
@@ -9,19 +10,19 @@ from scipy.integrate import solve_ivp
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from eqsift import _targets
+from eqsift import _misfit, _targets
 from eqsift._inputs import Floats, as_columns, as_vector
 from eqsift._options import SearchOptions
-from eqsift._smoothing import FEWEST_SAMPLES, states_and_rates
-from eqsift.formula import Formula
-from eqsift.names import default_names
-from eqsift.regressor import SymbolicRegressor
+from eqsift._smoothing import FEWEST_SAMPLES, smooth
+from eqsift.names import default_names, match_name
 
-_EVALUATIONS = 150_000_000
+_EVALUATIONS_PER_ROW, _MOST_EVALUATIONS = 2_000_000, 150_000_000
 """The default budget for each variable. Smoothed rates are too rough to repay a deep search."""
+_LEAST_R2 = 0.1
+"""A formula with less explains next to nothing of how a rate varies."""
 
 
-class Dynamics(SearchOptions, BaseEstimator):  # type: ignore[misc]
+class Dynamics(SearchOptions, _targets.Picks, BaseEstimator):  # type: ignore[misc]
     """Finds `dx/dt = f(x)` for the variables of one or more time series, and simulates the result.
 
     It takes the options of `SymbolicRegressor`. With `units`, the unit of time is passed to `fit`.
@@ -29,11 +30,12 @@ class Dynamics(SearchOptions, BaseEstimator):  # type: ignore[misc]
     Attributes:
         names_: The variables.
         formulas_: The rate of change of each.
-        estimators_: The fitted model behind each formula, with its whole front.
+        estimators_: The fitted model behind each formula. Its `choose` changes that equation of the system.
+        misfits_: For each variable and each member of its front, how far the measurements are from obeying
+            it, in units of their noise. About 1 is as good as can be.
     """
 
-    estimators_: list[SymbolicRegressor]
-    formulas_: list[Formula]
+    aliases_: dict[str, str]
 
     def fit(self, t: Any, X: Any, *, time_unit: str | None = None) -> Self:
         """Search. `t` holds the times, at any spacing, and `X` a column for each variable.
@@ -46,24 +48,29 @@ class Dynamics(SearchOptions, BaseEstimator):  # type: ignore[misc]
         are_several = isinstance(t, list | tuple) and len(t) > 0 and np.ndim(t[0]) > 0
         if are_several and not (isinstance(X, list | tuple) and len(X) == len(t)):
             raise ValueError(f"t holds {len(t)} time series, so X must be a list of as many")
-        runs = zip(t, X, strict=True) if are_several else [(t, X)]
         names: list[str] = []
-        smoothed = []
-        for times, states in runs:
+        measured = []
+        for times, states in zip(t, X, strict=True) if are_several else [(t, X)]:
             names, series = _series(times, states, names)
-            smoothed.append(states_and_rates(*series))
-        values, rates = map(np.concatenate, zip(*smoothed, strict=True))
-        inputs, models = dict(zip(names, values.T, strict=True)), []
+            measured.append(series)
+        runs = smooth(measured)
+        steps = sum(len(run.t) - 1 for run in runs)
+        models, misfits = [], []
         for index, model in enumerate(_targets.searches(self, len(names), began)):
+            values, rates, variances = map(
+                np.concatenate, zip(*(run.slopes(index) for run in runs), strict=True)
+            )
             if self.max_time is None and self.max_evaluations is None:
-                model.max_evaluations = _EVALUATIONS
+                model.max_evaluations = min(_EVALUATIONS_PER_ROW * len(rates), _MOST_EVALUATIONS)
             if self.units is not None:
                 own = self.units.get(names[index]) if isinstance(self.units, Mapping) else self.units[index]
                 model.target_unit = f"({own or 1})/({time_unit})"
-            models.append(model.fit(inputs, rates[:, index]))
-            model.target_name_ = f"d{names[index]}/dt"
+            model.fit(dict(zip(names, values.T, strict=True)), rates, variances.min() / variances)
+            model.target_name_ = f"d{model.aliases_[names[index]]}/dt"
+            misfits.append(_misfit.misfits(model.front_, index, runs))
+            models.append(model.choose(_misfit.pick(model.front_, misfits[-1], steps)))
         _targets.adopt(self, models, began)
-        self.names_ = names
+        self.names_, self.misfits_ = names, misfits
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -72,19 +79,22 @@ class Dynamics(SearchOptions, BaseEstimator):  # type: ignore[misc]
         return np.column_stack([model.predict(X) for model in self.estimators_])
 
     def simulate(self, start: Any, t: Any, **options: Any) -> Floats:
-        """The state at each of the times `t`, from `start` at the first. `options` go to `solve_ivp`."""
+        """The state at each of the times `t`, from `start` at the first. `options` go to `solve_ivp`.
+
+        `start` lists a value for each variable, or maps their names or aliases to values.
+        """
         check_is_fitted(self)
-        times = as_vector(t, "t")
-        state = as_vector(
-            [start[name] for name in self.names_] if isinstance(start, Mapping) else start, "start"
-        )
-        if len(state) != len(self.names_) or len(times) < 2:
-            raise ValueError(
-                f"start needs a value for each of {', '.join(self.names_)}, and t two times or more"
-            )
+        if hasattr(start, "keys"):
+            given = {match_name(name, self.names_): start[name] for name in start.keys()}  # noqa: SIM118
+            start = [given[name] for name in self.names_ if name in given]
+        state, times, formulas = as_vector(start, "start"), as_vector(t, "t"), self.formulas_
+        if len(state) != len(self.names_):
+            raise ValueError(f"start needs a value for each of {', '.join(map(repr, self.names_))}")
+        if len(times) < 2 or not np.isfinite(times).all() or times[0] == times[-1]:
+            raise ValueError("t needs two or more finite times, of which the first is that of the start")
 
         def rates(_: float, state: Floats) -> list[float]:
-            return [formula(np.array([state]), n_jobs=1)[0] for formula in self.formulas_]
+            return [formula(np.array([state]), n_jobs=1)[0] for formula in formulas]
 
         # From a state without finite rates, the solver would never finish choosing its first step.
         if not np.isfinite(rates(0, state)).all():
@@ -98,13 +108,35 @@ class Dynamics(SearchOptions, BaseEstimator):  # type: ignore[misc]
         states: Floats = solution.y.T
         return states
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, which `eqsift.load` reads. The file holds none of the data."""
+        from eqsift.saving import save
+
+        save(self, path)
+
     def __str__(self) -> str:
         if not hasattr(self, "estimators_"):
             return repr(self)
-        return "\n".join(f"{model.target_name_} = {model.formula_.rounded()}" for model in self.estimators_)
+        lines = []
+        for model, misfits in zip(self.estimators_, self.misfits_, strict=True):
+            lines.append(f"{model.target_name_} = {model.formula_.rounded()}")
+            lines.append(f"  {_verdict(model.front_[model.front_.pick].r2, misfits[model.front_.pick])}")
+        renamed = [f"{alias} is {name!r}" for name, alias in self.aliases_.items() if alias != name]
+        return "\n".join([*lines, f"where {', '.join(renamed)}"] if renamed else lines)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "client": None}
+
+
+def _verdict(r2: float, misfit: float) -> str:
+    """How good an equation is, in figures and in words."""
+    if misfit <= _misfit.POOR:
+        words = "within the noise" if r2 >= _LEAST_R2 else "no change of this rate stands out from the noise"
+    elif r2 >= _LEAST_R2:
+        words = "a POOR fit. A term or a variable may be missing"
+    else:
+        words = "this explains NOTHING. A variable may be missing, such as a velocity or an outside force"
+    return f"R² {r2:z.4f}, misfit {misfit:.2f}: {words}"
 
 
 def _series(t: Any, X: Any, names: list[str]) -> tuple[list[str], tuple[Floats, Floats]]:

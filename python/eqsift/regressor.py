@@ -24,6 +24,7 @@ from eqsift.front import Front, Member
 
 class SymbolicRegressor(
     SearchOptions,
+    _targets.Picks,
     ResultMethods,
     UncertaintyMethods,
     MultiOutputMixin,  # type: ignore[misc]

@@ -9,18 +9,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from eqsift import _core
 from eqsift._files import write_atomically
-from eqsift.classifier import SymbolicClassifier
-from eqsift.regressor import SymbolicRegressor
 from eqsift.saving.plain import field
 from eqsift.saving.reading import restore
-from eqsift.saving.writing import describe
+from eqsift.saving.writing import Saved, describe
 
 FORMAT = "eqsift model"
 VERSION = 1
 MAX_BYTES = 64 << 20
 
 
-def save(model: SymbolicRegressor | SymbolicClassifier, path: str | os.PathLike[str]) -> None:
+def save(model: Saved, path: str | os.PathLike[str]) -> None:
     """Write the model's front, options and history. None of its data is written."""
     check_is_fitted(model, "aliases_")
     document = {"format": FORMAT, "version": VERSION, "written_by": f"eqsift {_core.__version__}"}
@@ -30,7 +28,7 @@ def save(model: SymbolicRegressor | SymbolicClassifier, path: str | os.PathLike[
     write_atomically(path, content)
 
 
-def load(path: str | os.PathLike[str]) -> SymbolicRegressor | SymbolicClassifier:
+def load(path: str | os.PathLike[str]) -> Saved:
     """Read a model that `save` or `eqsift fit --out` wrote. It predicts the same numbers, to the bit."""
     with Path(path).expanduser().open("rb") as file:
         raw = file.read(MAX_BYTES + 1)

@@ -7,19 +7,20 @@ import numpy as np
 from eqsift import _core, _targets
 from eqsift.account import Account
 from eqsift.classifier import SymbolicClassifier
+from eqsift.dynamics import Dynamics
 from eqsift.formula import Formula
 from eqsift.front import Front, Member
 from eqsift.names import check_distinct, safe_aliases
 from eqsift.regressor import SymbolicRegressor
 from eqsift.saving.plain import field
-from eqsift.saving.writing import SEARCH, UNSAVED_OPTIONS
+from eqsift.saving.writing import SEARCH, UNSAVED_OPTIONS, Saved
 
-Model = TypeVar("Model", SymbolicRegressor, SymbolicClassifier)
+Model = TypeVar("Model", bound=Saved)
 _ACCOUNT = get_type_hints(Account)
 _FIGURES = {name: kind for name, kind in get_type_hints(Member).items() if kind is not Formula}
 
 
-def restore(document: dict[str, Any]) -> SymbolicRegressor | SymbolicClassifier:
+def restore(document: dict[str, Any]) -> Saved:
     """The model that `describe` made the document from."""
     reader = _Reader(field(document, "inputs", dict[str, str]), field(document, "inputs_are_named", bool))
     if "models" not in document:
@@ -27,13 +28,23 @@ def restore(document: dict[str, Any]) -> SymbolicRegressor | SymbolicClassifier:
     parts = [reader.result(part) for part in field(document, "models", list)]
     if not parts:
         raise ValueError("'models' is empty")
-    is_classifier = "classes" in document
-    model = (
-        _unfitted(SymbolicClassifier, document) if is_classifier else _unfitted(SymbolicRegressor, document)
+    kind = (
+        Dynamics
+        if "misfits" in document
+        else SymbolicClassifier
+        if "classes" in document
+        else SymbolicRegressor
     )
+    model: Saved = _unfitted(kind, document)
     _targets.adopt(model, parts, 0.0)
     model.fit_time_ = field(document, "seconds", float)
-    if is_classifier:
+    if isinstance(model, Dynamics):
+        model.names_, model.misfits_ = list(reader.aliases), field(document, "misfits", list[list[float]])
+        if len(parts) != len(model.names_) or list(map(len, model.misfits_)) != [
+            len(p.front_) for p in parts
+        ]:
+            raise ValueError("its variables, equations and 'misfits' do not agree")
+    if isinstance(model, SymbolicClassifier):
         model.classes_ = _classes(field(document, "classes", list), len(parts))
     return model
 

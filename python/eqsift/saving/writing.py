@@ -4,9 +4,11 @@ from contextlib import suppress
 from typing import Any
 
 from eqsift.classifier import SymbolicClassifier
+from eqsift.dynamics import Dynamics
 from eqsift.regressor import SymbolicRegressor
 from eqsift.saving.plain import as_plain
 
+Saved = SymbolicRegressor | SymbolicClassifier | Dynamics
 UNSAVED_OPTIONS = {"n_jobs", "progress", "callback", "warm_start", "checkpoint", "client"}
 """These belong to one run on one machine, and a file must not choose where a later fit writes or connects."""
 SEARCH = {
@@ -19,7 +21,7 @@ SEARCH = {
 """Each key of `search`, with its attribute and type."""
 
 
-def describe(model: SymbolicRegressor | SymbolicClassifier) -> dict[str, Any]:
+def describe(model: Saved) -> dict[str, Any]:
     """The model's inputs, and the result of its one search or of each of several."""
     document = {"inputs": model.aliases_, "inputs_are_named": hasattr(model, "feature_names_in_")}
     if not hasattr(model, "estimators_"):
@@ -29,6 +31,8 @@ def describe(model: SymbolicRegressor | SymbolicClassifier) -> dict[str, Any]:
             document["classes"] = as_plain(model.classes_.astype(object))
         except TypeError as error:
             raise ValueError(f"only classes that are text or numbers can be saved: {error}") from None
+    if isinstance(model, Dynamics):
+        document["misfits"] = as_plain(model.misfits_, exact=True)
     parts = [_result(part) for part in model.estimators_]
     return document | {"options": _options(model), "seconds": model.fit_time_, "models": parts}
 
@@ -47,7 +51,7 @@ def _result(model: SymbolicRegressor) -> dict[str, Any]:
     }
 
 
-def _options(model: SymbolicRegressor | SymbolicClassifier) -> dict[str, Any]:
+def _options(model: Saved) -> dict[str, Any]:
     """The options that were set and are plain data, which a random generator or a function is not."""
     defaults = type(model)().get_params()
     options = {}
