@@ -243,7 +243,7 @@ def test_typesetting_keeps_the_value():
             check(
                 formula,
                 rows,
-                eval(typeset(formula, runnable, None), functions | {"x": rows[:, 0], "y": rows[:, 1]}),
+                eval(typeset(formula, runnable, 17), functions | {"x": rows[:, 0], "y": rows[:, 1]}),
             )
 
 
@@ -266,14 +266,19 @@ def test_latex(text, latex):
     assert Formula(text).to_latex() == latex
 
 
+def test_a_power_is_not_typeset_on_a_unit():
+    assert Formula("D_mm**4.867", ["D (mm)"]).to_latex() == "D^{4.867}"
+    assert Formula("T_in**2", ["T (in)", "T (out)"]).to_latex() == r"\left(\text{T (in)}\right)^{2}"
+
+
 def test_names_stay_text_in_latex_and_mathml():
     formula = Formula("Temp_C*yield_", ["Temp (°C)", "yield %"])
-    assert formula.to_latex() == r"\text{Temp (°C)} \, \text{yield \%}"
+    assert formula.to_latex() == r"\text{Temp} \, \text{yield \%}"
     shown = {
         element.text
         for element in ElementTree.fromstring(f"<p>{to_mathml(awkward_case()[0])}</p>").iter("mtext")
     }
-    assert shown >= {"</script><b>&amp;", "Temp (°C)", "x1", "x_1", "pi"}
+    assert shown >= {"</script><b>&amp;", "Temp", "x1", "x_1", "pi"}
 
 
 @pytest.mark.full

@@ -47,6 +47,24 @@ def test_residuals_on_other_rows_and_another_member():
     np.testing.assert_allclose(dots(ax), [X["lambda"][:9], Y[:9] + 1 - fitted().choose(1).predict(X[:9])])
 
 
+def test_an_outlier_stands_at_the_edge_of_the_residuals():
+    ax = plots.residuals(fitted(), X, Y + 500 * (X.index == 3))
+    assert (dots(ax).shape, len(ax.collections[1].get_offsets())) == ((2, 199), 1)
+    assert max(map(abs, ax.get_ylim())) < 10
+
+
+def test_a_curve_has_error_bars_a_band_and_its_whole_formula():
+    x = np.linspace(1, 9, 12)
+    model = eqsift.SymbolicRegressor(template="a + b*concentration + c*concentration**2 + d/concentration")
+    ax = plots.fit(model.fit({"concentration": x}, x + np.sin(x**2) / 9, sigma=0.1))
+    bars, band = ax.collections[1:]
+    np.testing.assert_allclose(np.diff(np.array(bars.get_segments())[:, :, 1]), 0.2)
+    assert band.get_paths()[0].vertices[:, 1].max() == pytest.approx(
+        model.predict_interval(9, noise=False)[1][0]
+    )
+    assert ax.get_title().split() == f"y = {model.formula_.rounded()}".split()
+
+
 def test_progress():
     model = fitted()
     points = plots.progress(model, against="evaluations").lines[1].get_xydata()

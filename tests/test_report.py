@@ -24,6 +24,29 @@ def test_the_page_is_small_for_a_million_rows_and_for_many_formulas(tmp_path):
     assert max(path.stat().st_size for path in tmp_path.iterdir()) < 2_000_000
 
 
+def with_an_outlier(folder):
+    x = np.arange(1.0, 41)
+    y = 3 * x + np.sin(x**2) + 900 * (x == 7)
+    (folder / "run 7.csv").write_text("x (m),y\n3,\n" + "\n".join(map("{},{}".format, x, y)))
+    model = eqsift.SymbolicRegressor(template="a*x", loss="huber", random_state=0)
+    return model.fit(*eqsift.read_table(folder / "run 7.csv").split())
+
+
+def test_the_page_names_the_loss_the_file_and_the_dropped_rows(tmp_path):
+    with_an_outlier(tmp_path).report(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    for part in ("the huber loss", "From run 7.csv, dropped 1 of 41 rows", "<th>Loss</th>", "with x (m)"):
+        assert part in page
+    assert tmp_path.name not in page
+
+
+@pytest.mark.full
+def test_an_outlier_does_not_flatten_the_residuals(opened, tmp_path):
+    with opened(with_an_outlier(tmp_path)) as page:
+        assert page.locator("#residuals .off").count() == 1
+        assert np.ptp(places(page, "residuals")[1]) > 150
+
+
 @pytest.fixture(scope="module")
 def browser():
     from playwright.sync_api import sync_playwright
@@ -69,8 +92,8 @@ def test_clicking_a_point_shows_its_formula(opened):
             assert page.locator(".headline:visible math").first.bounding_box()["height"] > 10
             assert np.corrcoef(places(page, "residuals")[1], Y - formula(X))[0, 1] < -0.9999
             assert np.corrcoef(places(page, "fit")[1], Y)[0, 1] < -0.9999
-            for value in model.accounts_[index].constants.values():
-                assert repr(value) in page.inner_text(".constants:visible")
+            for line in repr(model.accounts_[index]).splitlines()[1:]:
+                assert line.split(" = ")[1] in page.inner_text(".constants:visible")
             page.click("[data-show=C]:visible")
             page.click(".copy:visible")
             assert page.evaluate("navigator.clipboard.readText()") == formula.to_c()

@@ -29,7 +29,7 @@ def command(*arguments, **options):
 def predictions(*arguments, **options):
     done = command("predict", *arguments, **options)
     assert done.exit_code == 0, done.stderr
-    return np.loadtxt(io.StringIO(done.stdout), skiprows=1, ndmin=1)
+    return pd.read_csv(io.StringIO(done.stdout), dtype=str).iloc[:, -1].to_numpy(float)
 
 
 def test_a_loaded_model_is_the_saved_one():
@@ -212,8 +212,8 @@ def test_classify_and_fit_with_several_targets_save_their_models():
     command(
         "fit", "data.csv", "--target", "N", "--target", "lambda", "--evaluations", "1e5", "--out", "two.json"
     )
-    header = command("predict", "two.json", "data.csv", "--interval", 0.9).stdout.split()[0]
-    assert header == "predicted_N,lower_N,upper_N,predicted_lambda,lower_lambda,upper_lambda"
+    header = command("predict", "two.json", "data.csv", "--interval", 0.9).stdout.splitlines()[0]
+    assert header.endswith(",predicted_N,lower_N,upper_N,predicted_lambda,lower_lambda,upper_lambda")
 
 
 def test_several_targets():
@@ -221,7 +221,9 @@ def test_several_targets():
     model.fit(X, {"p": 2 * X["N"], "q": X["lambda"] ** 2}).save("two.json")
     assert np.array_equal(eqsift.load("two.json").predict(X), model.predict(X))
     written = command("predict", "two.json", "-", input=X.to_csv()).stdout
-    assert np.array_equal(np.loadtxt(io.StringIO(written), skiprows=1, delimiter=","), model.predict(X))
+    assert np.array_equal(
+        np.loadtxt(io.StringIO(written), skiprows=1, delimiter=",")[:, 4:], model.predict(X)
+    )
     assert written.startswith("predicted_p,predicted_q\n")
     assert "--target" in command("export", "two.json").stderr
     assert command("export", "two.json", "--target", "q").stdout.strip() == str(model.formulas_[1])
@@ -240,6 +242,6 @@ def test_a_classifier(labels):
     rows = pd.concat([X, X[:1] * np.nan]).assign(note="a").to_csv(index=False)
     written = pd.read_csv(io.StringIO(command("predict", "classes.json", "-", input=rows).stdout), dtype=str)
     assert written["predicted_class"][:-1].tolist() == [str(c).replace("=", "'=") for c in model.predict(X)]
-    assert written.iloc[-1].isna().all()
+    assert written.iloc[-1].drop("note").isna().all()
     model.estimators_[0].report("class.html")
     assert "gives log-odds" in Path("class.html").read_text(encoding="utf-8")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqsift._stamps import Clock, are_stamps
-from eqsift.names import check_distinct
+from eqsift.names import check_distinct, default_names, match_name
 
 Floats = NDArray[np.float64]
 
@@ -118,6 +118,22 @@ def as_vector(values: Any, label: str) -> Floats:
         raise _not_numbers(label, f"text ({error})") from None
     except TypeError as error:
         raise TypeError(f"{label}: {error}") from None
+
+
+def named_or_given(table: Columns, values: Any) -> Any:
+    """The column that `values` names, or else `values` themselves."""
+    if not isinstance(values, str):
+        return values
+    names = table.names or default_names(table.width)
+    return table.column(names.index(match_name(values, names)))
+
+
+def one_or_each(values: Any, rows: int, label: str) -> Floats:
+    """A number for each of `rows` rows, from as many or from one for all."""
+    vector = as_vector(np.full(rows, values) if np.ndim(values) == 0 else values, label)
+    if len(vector) != rows:
+        raise ValueError(f"{label} has {len(vector)} rows but y has {rows}")
+    return vector
 
 
 def _not_numbers(label: str, kind: object) -> ValueError:

@@ -34,7 +34,7 @@ class ResultMethods:
         count = len(self.front_)
         if not -count <= member < count:
             raise ValueError(f"there is no member {member}: the front has {count}, numbered from 0")
-        self.front_ = Front(self.front_, int(member) % count)
+        self.front_ = Front(self.front_, int(member) % count, self.front_.figures)
         self.formula_ = self.front_[member].formula
         return self
 

@@ -17,7 +17,7 @@ from eqsift._knowledge import engine_knowledge
 from eqsift._options import SearchOptions
 from eqsift._signals import deferred
 from eqsift._training import Training
-from eqsift.front import Front
+from eqsift.front import Front, Member
 from eqsift.progress import Progress
 
 _SLICE_SECONDS = 0.1
@@ -104,7 +104,8 @@ class Search:
     def _progress(self) -> Progress:
         fields = self._fit.progress()
         members, pick = fields.pop("front")
-        return Progress(**fields, front=Front._wrap(members, pick, self._training.aliases))
+        members = [Member._wrap(member, self._training.aliases) for member in members]
+        return Progress(**fields, front=Front._of(members, pick, self._options.loss))
 
 
 def _dask() -> Any:

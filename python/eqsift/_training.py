@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from eqsift import _core
-from eqsift._inputs import Columns, Floats, as_columns, as_vector
+from eqsift._inputs import Columns, Floats, as_columns, as_vector, named_or_given, one_or_each
 from eqsift._losses import OwnLoss
 from eqsift.names import default_names, match_name, safe_aliases
 
@@ -100,14 +100,6 @@ class Training:
         return Training.of, (columns, self.target, self.weights), extras
 
 
-def named_or_given(table: Columns, values: Any) -> Any:
-    """The column that `values` names, or else `values` themselves."""
-    if not isinstance(values, str):
-        return values
-    names = table.names or default_names(table.width)
-    return table.column(names.index(match_name(values, names)))
-
-
 def set_aside(X: Any, weightings: Sequence[Any]) -> tuple[Columns, list[Any]]:
     """The inputs in `X`, and the values of each of `weightings`: weights, error bars, or their column's name.
 
@@ -139,10 +131,9 @@ def _places_of(values: Any, table: Columns) -> list[int]:
 
 
 def _inverse_variances(sigma: Any, weights: Floats | None, rows: int) -> Floats:
-    bars = as_vector(np.full(rows, sigma) if np.ndim(sigma) == 0 else sigma, "sigma")
-    for name, values in (("sigma", bars), ("sample_weight", weights)):
-        if values is not None and len(values) != rows:
-            raise ValueError(f"{name} has {len(values)} rows but y has {rows}")
+    bars = one_or_each(sigma, rows, "sigma")
+    if weights is not None and len(weights) != rows:
+        raise ValueError(f"sample_weight has {len(weights)} rows but y has {rows}")
     if (bad := ~((bars > 1e-150) & (bars < 1e150))).any():
         raise ValueError(f"sigma must be positive and finite, but is {bars[bad][0]} in row {bad.argmax()}")
     return (1.0 if weights is None else weights) / bars**2

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from eqsift._inputs import Columns, Floats, as_vector
+from eqsift._inputs import Columns, Floats, as_vector, named_or_given
 from eqsift.account import Account
 from eqsift.formula import Formula
 from eqsift.front import Front
@@ -80,7 +80,8 @@ class UncertaintyMethods:
             return np.column_stack([low for low, _ in ends]), np.column_stack([high for _, high in ends])
         model = cast("SymbolicRegressor", self)
         centre = model.predict(X)
-        reach = self._reach(model._matched(X), centre, level, noise=noise, sigma=sigma)
+        table = model._matched(X)
+        reach = self._reach(table, centre, level, noise=noise, sigma=named_or_given(table, sigma))
         return centre - reach, centre + reach
 
     def _reach(self, table: Columns, centre: Floats, level: float, *, noise: bool, sigma: Any) -> Floats:

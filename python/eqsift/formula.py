@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from eqsift import _core
 from eqsift._inputs import Columns, Floats, as_columns
 from eqsift._threads import thread_count
 from eqsift.names import default_names, safe_aliases
+
+FEWEST_DIGITS, ALL_DIGITS = 4, 17
 
 
 class Node(NamedTuple):
@@ -30,6 +33,9 @@ class Formula:
     `names` lists the columns in order, and `text` refers to them by their `aliases`. Without `names`, the
     columns are the names in `text` in order of first appearance, except that `x0`, `x1`, ... are positions.
     """
+
+    _count_digits: "Callable[[Formula], int] | None" = None
+    """Set by a fit. It is called when the formula is first shown, so that the fit does not wait for it."""
 
     def __init__(self, text: str, names: Sequence[str] | None = None) -> None:
         if isinstance(names, str):
@@ -65,11 +71,19 @@ class Formula:
         """Its inputs, constants and operators, each operator after its arguments."""
         return [Node(*node) for node in self._tree.nodes()]
 
-    def rounded(self, digits: int = 4) -> str:
-        """The text with constants cut to `digits` significant digits."""
-        if digits < 1:
+    @cached_property
+    def digits(self) -> int:
+        """The significant digits that it is shown with: 4, or more if it needs them to predict its rows."""
+        return self._count_digits(self) if self._count_digits else FEWEST_DIGITS
+
+    def rounded(self, digits: int | None = None) -> str:
+        """The text with constants cut to `digits` significant digits, by default its own."""
+        return self._tree.rounded(list(self.aliases.values()), self._digits_or(digits))
+
+    def _digits_or(self, digits: int | None) -> int:
+        if digits is not None and digits < 1:
             raise ValueError(f"digits must be at least 1, not {digits}")
-        return self._tree.rounded(list(self.aliases.values()), min(digits, 17))
+        return min(digits or self.digits, ALL_DIGITS)
 
     def evaluate(self, X: Any, *, n_jobs: int | None = None) -> Floats:
         """Its value on each row, in float64. NaN in an input that it reads gives NaN.
@@ -112,11 +126,11 @@ class Formula:
 
         return to_sympy(self)
 
-    def to_latex(self, digits: int | None = 4) -> str:
-        """LaTeX for math mode, with fitted constants cut to `digits` significant digits, or whole if None."""
+    def to_latex(self, digits: int | None = None) -> str:
+        """LaTeX for math mode, with fitted constants cut as by `rounded`. 17 `digits` are all."""
         from eqsift.export.latex import to_latex
 
-        return to_latex(self, digits)
+        return to_latex(self, self._digits_or(digits))
 
     def to_python(self, name: str = "formula") -> str:
         """The source of a function of its `variables` and `xp`: `numpy`, `torch` or `jax.numpy`."""
@@ -155,7 +169,7 @@ class Formula:
         return hash(str(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Formula, (str(self), self.names)
+        return Formula, (str(self), self.names), {"digits": self.digits}
 
 
 def _names_in(text: str) -> list[str]:

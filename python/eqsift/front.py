@@ -1,10 +1,14 @@
 """The best formula at each complexity."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, overload
 
+from eqsift.account import Account
 from eqsift.formula import Formula
+
+HEADINGS = {"rmse": "RMSE", "loss": "loss", "chi2": "χ²", "validation_loss": "held-out loss"}
+"""What tables and plots call each figure."""
 
 
 @dataclass(frozen=True)
@@ -26,14 +30,36 @@ class Member:
 class Front(Sequence[Member]):
     """Formulas from the simplest to the most accurate. It prints as a table."""
 
-    def __init__(self, members: Iterable[Member], pick: int) -> None:
+    def __init__(
+        self, members: Iterable[Member], pick: int, figures: Mapping[str, Sequence[float]] | None = None
+    ) -> None:
         self._members = tuple(members)
         self.pick = pick
         """The index of the member that best trades accuracy for simplicity."""
+        self.figures = dict(figures or {})
+        """The members' `chi2`, `loss` and `validation_loss`, where these say more than their `rmse`."""
 
     @classmethod
-    def _wrap(cls, members: list[dict[str, Any]], pick: int, aliases: dict[str, str]) -> "Front":
-        return cls((Member._wrap(fields, aliases) for fields in members), pick)
+    def _of(
+        cls, members: Sequence[Member], pick: int, loss: Any, accounts: Sequence[Account] = ()
+    ) -> "Front":
+        figures = {} if is_squared(loss) else {"loss": [member.loss for member in members]}
+        # Under a robust loss, it is the loss that ranks.
+        figures = _from_accounts(accounts, "chi2") | figures | _from_accounts(accounts, "validation_loss")
+        return cls(members, pick, figures)
+
+    def _ranking(self) -> tuple[str, Sequence[float]]:
+        """The heading and the values of the error that falls along the front."""
+        name, values = [("rmse", [member.rmse for member in self]), *self.figures.items()][-1]
+        return HEADINGS[name], values
+
+    def _cells(self) -> dict[str, list[str]]:
+        """The figures of its table, as text under their headings."""
+        return {
+            "complexity": [str(member.complexity) for member in self],
+            "RMSE": [f"{member.rmse:.3g}" for member in self],
+            "R²": [f"{member.r2:z.6f}" for member in self],
+        } | {HEADINGS[name]: [f"{value:.4g}" for value in values] for name, values in self.figures.items()}
 
     @overload
     def __getitem__(self, index: int) -> Member: ...
@@ -50,7 +76,12 @@ class Front(Sequence[Member]):
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """One dict for each member, with its formula as text: ready for JSON or a data frame."""
-        return [{**vars(member), "formula": str(member.formula)} for member in self]
+        return [
+            vars(member)
+            | {"formula": str(member.formula)}
+            | {name: row[i] for name, row in self.figures.items()}
+            for i, member in enumerate(self)
+        ]
 
     def _repr_html_(self) -> str:
         from eqsift.notebook import front_html
@@ -58,11 +89,20 @@ class Front(Sequence[Member]):
         return front_html(self)
 
     def __repr__(self) -> str:
-        lines = [f"{'':1} {'#':>2}  {'complexity':>10}  {'RMSE':>9}  {'R²':>9}  formula"]
-        for index, member in enumerate(self):
-            mark = ">" if index == self.pick else ""
-            lines.append(
-                f"{mark:1} {index:>2}  {member.complexity:>10}  {member.rmse:>9.3g}  {member.r2:>z9.6f}"
-                f"  {member.formula.rounded()}"
-            )
-        return "\n".join(lines)
+        marks = [f"{'>' if index == self.pick else ' '} {index:>2}" for index in range(len(self))]
+        columns = [["   #", *marks]]
+        for heading, cells in self._cells().items():
+            width = max(9, len(heading), *map(len, cells))
+            columns.append([cell.rjust(width) for cell in (heading, *cells)])
+        columns.append(["formula", *(member.formula.rounded() for member in self)])
+        return "\n".join(map("  ".join, zip(*columns, strict=True)))
+
+
+def is_squared(loss: Any) -> bool:
+    """Whether the `loss` option is the default one, which RMSE stands for."""
+    return loss in (None, "squared")
+
+
+def _from_accounts(accounts: Sequence[Account], name: str) -> dict[str, list[float]]:
+    values = [getattr(account, name) for account in accounts]
+    return {name: values} if values and None not in values else {}

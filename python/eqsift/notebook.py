@@ -3,28 +3,32 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from html import escape
 
 from eqsift.export.mathml import to_mathml
+from eqsift.export.typeset import legend
 from eqsift.front import Front
 from eqsift.progress import Progress
 
 
 def front_html(front: Front) -> str:
     """The front as a table, with the pick marked."""
-    left = '<td style="text-align: left">'
+    left, cells = 'style="text-align: left"', front._cells()
     rows = "".join(
-        f"<tr><th>{'▶ ' * (index == front.pick)}{index}</th><td>{member.complexity}</td>"
-        f"<td>{member.rmse:.3g}</td><td>{member.r2:z.6f}</td>{left}{to_mathml(member.formula)}</td></tr>"
+        f"<tr><th>{'▶ ' * (index == front.pick)}{index}</th>"
+        + "".join(f"<td>{column[index]}</td>" for column in cells.values())
+        + f"<td {left}>{to_mathml(member.formula)}</td></tr>"
         for index, member in enumerate(front)
     )
-    headings = '<th></th><th>complexity</th><th>RMSE</th><th>R²</th><th style="text-align: left">formula</th>'
+    headings = "".join(f"<th>{heading}</th>" for heading in ("", *cells)) + f"<th {left}>formula</th>"
     return f"<table><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table>"
 
 
 def model_html(front: Front, target: str) -> str:
     """The pick as an equation, over the front."""
-    equation = to_mathml(front[front.pick].formula, equals=target)
-    return f'<p style="font-size: 1.4em">{equation}</p>{front_html(front)}'
+    formula = front[front.pick].formula
+    equation = f'<p style="font-size: 1.4em">{to_mathml(formula, equals=target)}</p>'
+    return f"{equation}<p>{escape(legend(formula))}</p>{front_html(front)}"
 
 
 @contextmanager

@@ -3,14 +3,18 @@
 Plots of data draw up to 2,000 rows of `X` and `y`, or else of the table that the model was fitted on.
 """
 
+import copy
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from eqsift._extras import require
+from eqsift._inputs import as_columns
 from eqsift._results import check_one_front
-from eqsift._sample import Sample, error_measure, fits_log_odds, sample_for, spans_decades
+from eqsift._sample import Sample, fits_log_odds, residual_reach, sample_for, spans_decades
 from eqsift.formula import Formula
+from eqsift.front import HEADINGS, is_squared
 from eqsift.regressor import SymbolicRegressor
 
 if TYPE_CHECKING:
@@ -23,10 +27,11 @@ _DATA, _FORMULA = "#2766b0", "#cf4a16"
 
 def front(model: SymbolicRegressor, *, ax: "Axes | None" = None) -> "Axes":
     """Error against complexity, with a ring around the pick."""
-    measure, label = error_measure(model)
+    check_one_front(model)
+    label, errors = model.front_._ranking()
     ax = _axes(model, ax, "complexity", label)
     sizes = [member.complexity for member in model.front_]
-    errors = _on_log_scale(ax, [getattr(member, measure) for member in model.front_])
+    errors = _on_log_scale(ax, list(errors))
     ax.step(sizes, errors, "o-", where="post", color=_DATA, markersize=4)
     pick = model.front_.pick
     ax.plot(sizes[pick], errors[pick], "o", color=_FORMULA, markersize=12, fillstyle="none")
@@ -40,11 +45,15 @@ def fit(
     X: Any = None,
     y: Any = None,
     *,
+    sigma: Any = None,
     member: int | None = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """A formula of one input as a curve through the data, and any other as data against prediction."""
-    formula, sample = _formula_and_sample(model, X, y, member)
+    """A formula of one input as a curve through the data, and any other as data against prediction.
+
+    A curve has its 95% confidence band. Rows have the error bars of the fit, or `sigma` with `X` and `y`.
+    """
+    formula, sample = _formula_and_sample(model, X, y, member, sigma)
     if len(formula.variables) == 1:
         name = formula.variables[0]
         across, line_x = sample.inputs[name], sample.grid(name)
@@ -54,13 +63,28 @@ def fit(
         line_x = line_y = np.array([np.nanmin(sample.y), np.nanmax(sample.y)])
     ax = _axes(model, ax, name, model.target_name_)
     _dots(ax, across, sample.y)
+    if sample.sigma is not None:
+        ax.vlines(across, sample.y - sample.sigma, sample.y + sample.sigma, color=_DATA, linewidth=1)
     if spans_decades(sample.y) and (len(formula.variables) == 1 or spans_decades(across)):
         ax.set_yscale("log")
     elif len(formula.variables) != 1:
         ax.set_xscale("linear")
     # A pole between the rows must not flatten the data.
     ax.set_ylim(ax.get_ylim())
-    ax.plot(line_x, line_y, color=_FORMULA)
+    ax.plot(line_x, line_y, color=_FORMULA, linewidth=1)
+    shown = model if member is None else copy.copy(model).choose(member)
+    if len(formula.variables) == 1 and shown.accounts_ and not np.isnan(shown.account_.noise):
+        band = shown._reach(as_columns({name: line_x}), line_y, 0.95, noise=False, sigma=None)
+        ax.fill_between(
+            line_x,
+            line_y - band,
+            line_y + band,
+            color=_FORMULA,
+            alpha=0.25,
+            linewidth=0,
+            label="95% band of the formula",
+        )
+        ax.legend(frameon=False)
     _title(ax, model, formula)
     return ax
 
@@ -74,13 +98,25 @@ def residuals(
     member: int | None = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Data minus formula, against the prediction or against an input that some formula of the front reads."""
+    """Data minus formula, against the prediction or against an input that some formula of the front reads.
+
+    Outliers that would flatten the rest are triangles at the edge.
+    """
     formula, sample = _formula_and_sample(model, X, y, member)
     if against is not None and against not in sample.inputs:
         raise ValueError(f"no formula reads {against!r}; choose among {', '.join(map(repr, sample.inputs))}")
     predicted = sample.predicted(formula)
     ax = _axes(model, ax, against or "formula", "residual")
-    _dots(ax, predicted if against is None else sample.inputs[against], sample.y - predicted)
+    across, errors = predicted if against is None else sample.inputs[against], sample.y - predicted
+    is_off = np.abs(errors) > (reach := residual_reach(errors))
+    _dots(ax, across[~is_off], errors[~is_off])
+    for side, marker in ((1, "^"), (-1, "v")):
+        if count := (off := is_off & (side * errors > 0)).sum():
+            label = f"{count} beyond, up to {side * (side * errors[off]).max():.3g}"
+            ax.scatter(
+                across[off], np.full(count, 1.1 * side * reach), marker=marker, color=_FORMULA, label=label
+            )
+            ax.legend()
     ax.axhline(0, color=_FORMULA)
     _title(ax, model, formula)
     return ax
@@ -90,8 +126,8 @@ def progress(model: SymbolicRegressor, *, against: str = "seconds", ax: "Axes | 
     """The error of the pick as the search went on, against "seconds" or "evaluations"."""
     if against not in ("seconds", "evaluations"):
         raise ValueError(f"against must be 'seconds' or 'evaluations', not {against!r}")
-    measure, label = error_measure(model)
-    ax = _axes(model, ax, against, f"{label} of the pick")
+    measure = "rmse" if is_squared(model.loss) else "loss"
+    ax = _axes(model, ax, against, f"{HEADINGS[measure]} of the pick")
     errors = _on_log_scale(ax, [step[measure] for step in model.history_])
     times = [step[against] for step in model.history_]
     end = model.fit_time_ if against == "seconds" else model.n_evaluations_
@@ -114,12 +150,12 @@ def predictor_rows(model: SymbolicRegressor, values: Any = None, *, ax: "Axes | 
 
 
 def _formula_and_sample(
-    model: SymbolicRegressor, X: Any, y: Any, member: int | None
+    model: SymbolicRegressor, X: Any, y: Any, member: int | None, sigma: Any = None
 ) -> tuple[Formula, Sample]:
     check_one_front(model)
     if fits_log_odds(model):
         raise ValueError("the formula gives log-odds, which cannot be drawn against the target")
-    if (sample := sample_for(model, X, y)) is None:
+    if (sample := sample_for(model, X, y, sigma)) is None:
         raise ValueError("a loaded or unpickled model holds no data, so pass X and y")
     return model.formula_ if member is None else model.front_[member].formula, sample
 
@@ -135,8 +171,10 @@ def _axes(model: SymbolicRegressor, ax: "Axes | None", across: str, up: str) -> 
 
 
 def _title(ax: "Axes", model: SymbolicRegressor, formula: Formula) -> None:
-    text = f"{model.target_name_} = {formula.rounded()}"
-    ax.set_title(text if len(text) <= 50 else text[:49] + "…", fontsize="medium", parse_math=False)
+    # About 12 letters fit in an inch.
+    width = max(20, int(12 * ax.bbox.width / ax.figure.dpi))
+    lines = textwrap.fill(f"{model.target_name_} = {formula.rounded()}", width, break_on_hyphens=False)
+    ax.set_title(lines, fontsize="medium", parse_math=False)
 
 
 def _dots(ax: "Axes", across: Any, up: Any) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,11 +10,11 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from eqsift import _targets
-from eqsift._inputs import Columns, Floats, as_columns, is_one_column
+from eqsift._inputs import Columns, Floats, as_columns, as_vector, is_one_column, one_or_each
 from eqsift._losses import OwnLoss
 from eqsift._options import SearchOptions
-from eqsift._results import ResultMethods
-from eqsift._sample import Sample
+from eqsift._results import ResultMethods, check_one_front
+from eqsift._sample import Sample, fits_log_odds, source_of
 from eqsift._search import Result, Search
 from eqsift._training import Training, set_aside
 from eqsift._uncertainty import UncertaintyMethods
@@ -40,6 +41,7 @@ class SymbolicRegressor(
             `form_`, `constants_`, `standard_errors_`, `constant_units_`, `covariance_` and `chi2_`.
         estimators_: With several targets, a fitted model for each. `formulas_` then holds their picks.
         aliases_: The identifier that stands for each column's name in the text of a formula.
+        ranges_: The lowest and highest value of each input that a formula reads, among up to 2,000 rows.
         target_name_: The name of `y` if it had one, else "y".
         stop_reason_: "exact", "converged", "max_time", "max_evaluations", "callback" or "interrupted".
         n_evaluations_: Point evaluations spent.
@@ -80,6 +82,8 @@ class SymbolicRegressor(
             training.check_loss()
             _targets.forget(self)
             self._keep(training, result)
+            sample = Sample.of((member.formula for member in self.front_), X, training.target, sigma)
+            self._keep_sample(replace(sample, source=source_of(y)))
             self.target_name_ = name if name and isinstance(name, str) else "y"
             self.fit_time_ = time.monotonic() - began
 
@@ -95,9 +99,9 @@ class SymbolicRegressor(
             del self.feature_names_in_
         self.aliases_ = aliases
         members, pick = outcome["front"]
-        self.front_ = Front._wrap(members, pick, aliases)
-        self.formula_: Formula = self.front_[pick].formula
         self.accounts_ = [Account._wrap(fields) for fields in outcome["accounts"]]
+        self.front_ = Front._of([Member._wrap(m, aliases) for m in members], pick, self.loss, self.accounts_)
+        self.formula_: Formula = self.front_[pick].formula
         by_callback = result.stopped_by_callback and outcome["stop_reason"] == "interrupted"
         self.stop_reason_: str = "callback" if by_callback else outcome["stop_reason"]
         self.n_evaluations_: int = outcome["evaluations"]
@@ -109,7 +113,12 @@ class SymbolicRegressor(
         ]
         self.predictor_rows_: dict[int, int] = dict(outcome["predictor_rows"])
         self._snapshot = result.snapshot
-        self._sample = Sample.of((member.formula for member in self.front_), training.inputs, training.target)
+
+    def _keep_sample(self, sample: Sample) -> None:
+        self._sample = sample
+        self.ranges_ = {name: [float(x.min()), float(x.max())] for name, x in sample.inputs.items()}
+        for member in self.front_:
+            member.formula._count_digits = partial(sample.digits, has_noise=not fits_log_odds(self))
 
     def predict(self, X: Any) -> Floats:
         """The value of `formula_` on each row. A frame's columns match by name. One input may be 1-D."""
@@ -118,6 +127,34 @@ class SymbolicRegressor(
                 return np.column_stack([model.predict(X) for model in self.estimators_])
             check_is_fitted(self, "formula_")
         return self.formula_._evaluate(self._matched(X), self.n_jobs, finite=True)
+
+    def predict_inverse(
+        self, y: Any, level: float = 0.95, *, sigma: Any = None
+    ) -> tuple[Floats, Floats, Floats]:
+        """For a formula of one input, the input that gives each reading `y`, and the ends of its interval.
+
+        `sigma` gives the readings' error bars. The result is NaN for a reading that the formula gives
+        nowhere in or near the fitted range, or more than once. An end that the data do not bound is infinite.
+        """
+        from eqsift._inverse import invert
+
+        check_one_front(self)
+        if len(self.formula_.variables) != 1:
+            raise ValueError(f"only a formula of one input can be inverted, not {self.formula_.rounded()}")
+        [name], readings = self.formula_.variables, as_vector([y] if np.ndim(y) == 0 else y, "y")
+        bars = None if sigma is None else one_or_each(sigma, len(readings), "sigma")
+
+        def curve(x: Floats) -> Floats:
+            return self.formula_({name: x}, n_jobs=1)
+
+        def reach(x: Floats, rows: Any) -> Floats:
+            own = None if bars is None else bars[rows]
+            return self._reach(as_columns({name: x}), curve(x), level, noise=True, sigma=own)
+
+        if len(self.ranges_.get(name, ())) != 2:
+            raise ValueError(f"the model does not hold the range of {name!r}")
+        low, high = self.ranges_[name]
+        return invert(curve, reach, (low, high), readings)
 
     def _matched(self, X: Any) -> Columns:
         if self.n_features_in_ == 1 and is_one_column(X):

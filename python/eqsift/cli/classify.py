@@ -7,9 +7,9 @@ import click
 
 from eqsift.cli._knowledge_options import knowledge_options, take_units
 from eqsift.cli._model_options import check_outputs
+from eqsift.cli._output import as_dict, as_text
 from eqsift.cli._search_options import search_options
 from eqsift.cli._table_options import table_options
-from eqsift.cli.fit import as_dict, as_text
 
 
 @click.command()

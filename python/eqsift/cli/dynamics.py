@@ -8,10 +8,9 @@ import click
 
 from eqsift.cli._knowledge_options import _pairs, knowledge_options, take_units
 from eqsift.cli._model_options import check_outputs
+from eqsift.cli._output import as_csv, as_dict
 from eqsift.cli._search_options import search_options
 from eqsift.cli._table_options import table_options
-from eqsift.cli.fit import as_dict
-from eqsift.cli.predict import as_csv
 
 if TYPE_CHECKING:
     from eqsift._inputs import Floats

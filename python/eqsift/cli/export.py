@@ -3,6 +3,7 @@
 import click
 
 from eqsift.cli._model_options import member_option, parts_of
+from eqsift.cli._output import where
 
 
 @click.command()
@@ -18,9 +19,7 @@ from eqsift.cli._model_options import member_option, parts_of
 @member_option
 @click.option("--target", metavar="NAME", help="Whose formula, if the model has several.")
 @click.option("--name", default="formula", show_default=True, help="For python and c: the function's name.")
-@click.option(
-    "--digits", type=click.IntRange(1, 17), default=4, help="For latex: significant digits. Default: 4."
-)
+@click.option("--digits", type=click.IntRange(1, 17), help="For latex: significant digits. Default: enough.")
 @click.option(
     "--cell", "cells", multiple=True, metavar="NAME=CELL", help="For excel: an input's cell; repeat it."
 )
@@ -30,12 +29,13 @@ def export(
     member: int | None,
     target: str | None,
     name: str,
-    digits: int,
+    digits: int | None,
     cells: tuple[str, ...],
 ) -> None:
     """Print the formula of a saved MODEL in another language."""
     from eqsift._extras import require
     from eqsift.export.excel import cells_of
+    from eqsift.export.typeset import legend
     from eqsift.saving import load
 
     parts = parts_of(load(model), member, target)
@@ -44,25 +44,20 @@ def export(
         raise ValueError(f"the model has formulas for {names}; choose one with --target")
     formula = parts[0].formula_
     placed = {column: cell for column, _, cell in (text.rpartition("=") for text in cells)} or None
-    legend: dict[str, str] = {}
+    note = ""
     match language:
         case "latex":
-            text = formula.to_latex(digits)
+            text, note = formula.to_latex(digits), legend(formula)
         case "python":
             text = formula.to_python(name)
         case "c":
             text = formula.to_c(name)
         case "excel":
-            text, legend = formula.to_excel(placed), cells_of(formula, placed)
+            text, note = formula.to_excel(placed), where(cells_of(formula, placed))
         case "sympy":
             text = require("sympy", "sympy").srepr(formula.to_sympy())
         case _:
-            text, legend = (
-                str(formula),
-                {n: formula.aliases[n] for n in formula.variables if formula.aliases[n] != n},
-            )
+            text, note = str(formula), where({name: formula.aliases[name] for name in formula.variables})
     click.echo(text.rstrip("\n"))
-    if legend:
-        click.echo(
-            "where " + ", ".join(f"{short} is {column!r}" for column, short in legend.items()), err=True
-        )
+    if note:
+        click.echo(note, err=True)

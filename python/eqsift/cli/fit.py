@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from eqsift.cli._knowledge_options import knowledge_options, take_units
-from eqsift.cli._model_options import check_outputs
+from eqsift.cli._model_options import check_outputs, member_option
+from eqsift.cli._output import as_dict, as_text
 from eqsift.cli._search_options import search_options
 from eqsift.cli._table_options import number_or_name, table_options
 
 if TYPE_CHECKING:
-    from eqsift.regressor import SymbolicRegressor
     from eqsift.tables import Table
 
 _INTERRUPTED = 130
@@ -30,6 +30,7 @@ _INTERRUPTED = 130
 @click.option("--loss", metavar="NAME", help="squared, absolute, huber, relative, poisson, or a formula.")
 @click.option("--validation", metavar="FILE", help="Rank and pick formulas on this file's rows.")
 @click.option("--errors", is_flag=True, help="Show the constants' standard errors.")
+@member_option
 @search_options
 @knowledge_options
 @click.option("--fitness", metavar="NAME", help="coevolved, exact, static, dynamic or inherited.")
@@ -50,6 +51,7 @@ def fit(
     sigma: str | None,
     validation: str | None,
     errors: bool,
+    member: int | None,
     scheduler: str | None,
     out: str | None,
     report: str | None,
@@ -62,8 +64,8 @@ def fit(
     from eqsift.regressor import SymbolicRegressor
 
     check_outputs([out, report], [file, validation, options["checkpoint"]])
-    if len(targets) > 1 and report:
-        raise ValueError("--report takes one --target")
+    if len(targets) > 1 and (report or member is not None):
+        raise ValueError(f"--{'report' if report else 'member'} takes one --target")
     bars = number_or_name(sigma)
     table, X, y, (sample_weight, row_bars) = _read(file, targets, inputs, [weights, bars], reading)
     units = take_units(options, table.units, X, list(y))
@@ -82,6 +84,10 @@ def fit(
             if not hasattr(model, "aliases_"):
                 raise
     models = getattr(model, "estimators_", [model])
+    # A member that is not there must not cost the search, so it is refused after all is written.
+    is_there = member is None or -len(model.front_) <= member < len(model.front_)
+    if member is not None and is_there:
+        model.choose(member)
     # Whoever names constants, units or errors wants to see them.
     asked = ("template", "constants", "units", "validation_fraction")
     errors = errors or bool(sigma or validation) or any(options[name] for name in asked)
@@ -96,6 +102,8 @@ def fit(
         model.save(out)
     if report is not None:
         model.report(report)
+    if member is not None and not is_there:
+        model.choose(member)
     if models[-1].stop_reason_ == "interrupted":
         raise SystemExit(_INTERRUPTED)
 
@@ -128,39 +136,3 @@ def _read(
             if name not in y
         }
     return table, X, y, [table.numbers_in(extra) if isinstance(extra, str) else extra for extra in extras]
-
-
-def as_text(model: "SymbolicRegressor", errors: bool = False) -> str:
-    """The front, the pick and how the search ended. With `errors`, also the pick's constants."""
-    formula = model.formula_
-    read = {name for member in model.front_ for name in member.formula.variables}
-    renamed = [f"{alias} is {name!r}" for name, alias in model.aliases_.items() if name in read - {alias}]
-    return "\n".join(
-        [
-            f"{model.front_}\n",
-            f"{model.target_name_} = {formula.rounded()}",
-            *([f"where {', '.join(renamed)}"] if renamed else []),
-            *([f"\n{model.target_name_} = {model.account_}"] if errors and model.accounts_ else []),
-            f"\n{model.n_candidates_:,} candidates in {model.fit_time_:.2f} s;"
-            f" stopped: {model.stop_reason_}; seed {model.seed_}",
-        ]
-    )
-
-
-def as_dict(model: "SymbolicRegressor") -> dict[str, Any]:
-    """The result, ready for JSON."""
-    from eqsift.saving.plain import as_plain
-
-    return {
-        "target": model.target_name_,
-        "formula": str(model.formula_),
-        "account": as_plain(vars(model.account_)) if model.accounts_ else None,
-        "aliases": model.aliases_,
-        "pick": model.front_.pick,
-        "front": model.front_.to_dicts(),
-        "n_evaluations": model.n_evaluations_,
-        "n_candidates": model.n_candidates_,
-        "seconds": model.fit_time_,
-        "stop_reason": model.stop_reason_,
-        "seed": model.seed_,
-    }

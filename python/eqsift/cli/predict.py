@@ -1,14 +1,15 @@
 """`eqsift predict`: a saved model's value on each row of a file."""
 
-import csv
-import io
-import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from eqsift.cli._model_options import check_outputs, member_option, parts_of
-from eqsift.cli._table_options import table_options
+from eqsift.cli._output import as_csv
+from eqsift.cli._table_options import number_or_name, table_options
+
+if TYPE_CHECKING:
+    from eqsift.regressor import SymbolicRegressor
 
 
 @click.command()
@@ -19,6 +20,8 @@ from eqsift.cli._table_options import table_options
 @click.option(
     "--interval", type=float, metavar="LEVEL", help="Add the ends of a prediction interval, as in 0.95."
 )
+@click.option("--sigma", metavar="COLUMN", help="For the interval: the new rows' error bars, or one number.")
+@click.option("--inverse", is_flag=True, help="Read the target from FILE, and find the one input.")
 @table_options
 def predict(
     model: str,
@@ -26,50 +29,76 @@ def predict(
     member: int | None,
     out: str | None,
     interval: float | None,
+    sigma: str | None,
+    inverse: bool,
     reading: dict[str, Any],
 ) -> None:
-    """Write CSV with a saved MODEL's prediction for each row of FILE, which may be - for standard input."""
+    """Write FILE as CSV, with a saved MODEL's prediction for each row. FILE may be - for standard input."""
     import numpy as np
 
     from eqsift._files import write_atomically
-    from eqsift._inputs import as_columns
     from eqsift.classifier import SymbolicClassifier
     from eqsift.saving import load
     from eqsift.tables.inputs import read_inputs
 
     check_outputs([out], [model, file])
-    fitted = load(model)
+    fitted, bars = load(model), number_or_name(sigma)
     parts = parts_of(fitted, member)
-    names = list(fitted.aliases_)
+    if isinstance(fitted, SymbolicClassifier) and (interval is not None or inverse):
+        raise ValueError("--interval and --inverse do not apply to a classifier, which gives probabilities")
+    if sigma is not None and interval is None:
+        raise ValueError("--sigma needs --interval")
+    if inverse and len(parts) > 1:
+        raise ValueError("--inverse needs a model of one target")
     read = {name for part in parts for name in part.formula_.variables}
-    needed = [name for name in names if name in read]
-    new = read_inputs(file, names, needed, hasattr(fitted, "feature_names_in_"), reading)
-    inputs, lines = new.inputs, new.lines
+    names = [parts[0].target_name_] if inverse else list(fitted.aliases_)
+    needed = [name for name in names if inverse or name in read]
+    extras = [bars] if isinstance(bars, str) else []
+    are_named = inverse or hasattr(fitted, "feature_names_in_")
+    new = read_inputs(file, names + extras, needed + extras, are_named, reading)
+    row_bars = new.inputs[bars] if isinstance(bars, str) else bars
+    cause = "an input is missing or the formula is not defined there"
     if isinstance(fitted, SymbolicClassifier):
-        if interval is not None:
-            raise ValueError("--interval does not apply to a classifier, which gives probabilities")
-        columns = _classified(fitted, inputs, len(lines))
+        columns = _classified(fitted, new.inputs, len(new.lines))
+    elif inverse:
+        columns = _inverted(fitted, new.inputs[names[0]], interval, row_bars)
+        cause = "the reading is missing, or the formula does not give it just once near the fitted range"
     else:
-        rows = inputs or {"": np.zeros(len(lines))}
-        columns = {}
-        for part in parts:
-            values = columns[f"predicted_{part.target_name_}"] = part.formula_(rows)
-            if interval is not None:
-                reach = part._reach(as_columns(rows), values, interval, noise=True, sigma=None)
-                whose = f"_{part.target_name_}" * (len(parts) > 1)
-                columns |= {f"lower{whose}": values - reach, f"upper{whose}": values + reach}
-    numbers = [values for values in columns.values() if values.dtype == np.float64]
-    if (undefined := ~np.isfinite(numbers).all(axis=0)).any():
+        columns = _predicted(parts, new.inputs or {"": np.zeros(len(new.lines))}, interval, row_bars)
+    numbers = [values for name, values in columns.items() if name.startswith(("predicted", "probability"))]
+    undefined = ~np.isfinite([values for values in numbers if values.dtype == np.float64]).all(axis=0)
+    if undefined.any():
         click.echo(
-            f"{file}: {undefined.sum():,} of {len(lines):,} rows have no finite prediction, since an input "
-            f"is missing or the formula is not defined there; first on line {lines[undefined.argmax()]}",
+            f"{file}: {undefined.sum():,} of {len(new.lines):,} rows have no finite prediction, "
+            f"since {cause}; first on line {new.lines[undefined.argmax()]}",
             err=True,
         )
-    content = as_csv(columns)
+    content = as_csv(new.columns | columns)
     if out is None:
         click.echo(content, nl=False)
     else:
         write_atomically(out, content)
+
+
+def _predicted(
+    parts: "list[SymbolicRegressor]", inputs: dict[str, Any], level: float | None, sigma: Any
+) -> dict[str, Any]:
+    from eqsift._inputs import as_columns
+
+    columns = {}
+    for part in parts:
+        values = columns[f"predicted_{part.target_name_}"] = part.formula_(inputs)
+        if level is not None:
+            reach = part._reach(as_columns(inputs), values, level, noise=True, sigma=sigma)
+            whose = f"_{part.target_name_}" * (len(parts) > 1)
+            columns |= {f"lower{whose}": values - reach, f"upper{whose}": values + reach}
+    return columns
+
+
+def _inverted(model: "SymbolicRegressor", readings: Any, level: float | None, sigma: Any) -> dict[str, Any]:
+    values, lower, upper = model.predict_inverse(readings, 0.95 if level is None else level, sigma=sigma)
+    ends = {} if level is None else {"lower": lower, "upper": upper}
+    return {f"predicted_{model.formula_.variables[0]}": values} | ends
 
 
 def _classified(model: Any, inputs: dict[str, Any], rows: int) -> dict[str, Any]:
@@ -78,20 +107,7 @@ def _classified(model: Any, inputs: dict[str, Any], rows: int) -> dict[str, Any]
 
     is_whole = ~np.isnan([np.zeros(rows), *inputs.values()]).any(axis=0)
     filled = {name: np.where(is_whole, inputs.get(name, 0.0), 0.0) for name in model.aliases_}
-    # A spreadsheet would run a label that looks like a formula.
-    texts = {label: re.sub(r"^(?=[=@]|[-+].*[(!|])", "'", str(label)) for label in model.classes_}
-    labels = np.where(is_whole, [texts[label] for label in model.predict(filled)], "")
+    labels = np.where(is_whole, model.predict(filled).astype(str), "")
     shares = np.where(is_whole, model.predict_proba(filled).T, np.nan)
     named = {f"probability_{label}": share for label, share in zip(model.classes_, shares, strict=True)}
     return {"predicted_class": labels} | named
-
-
-def as_csv(columns: dict[str, Any]) -> bytes:
-    """The columns under their names."""
-    import pyarrow as pa
-    import pyarrow.csv
-
-    header, body = io.StringIO(), io.BytesIO()
-    csv.writer(header, lineterminator="\n").writerow(columns)
-    pyarrow.csv.write_csv(pa.table(columns), body, pyarrow.csv.WriteOptions(include_header=False))
-    return header.getvalue().encode() + body.getvalue()

@@ -45,6 +45,6 @@ LATEX = Notation(
 )
 
 
-def to_latex(formula: Formula, digits: int | None = 4) -> str:
+def to_latex(formula: Formula, digits: int) -> str:
     """The formula without dollar signs around it."""
     return typeset(formula, LATEX, digits)

@@ -26,13 +26,13 @@ MATHML = Notation(
 )
 
 
-def to_mathml(formula: Formula, digits: int | None = 4, equals: str | None = None) -> str:
+def to_mathml(formula: Formula, equals: str | None = None) -> str:
     """The formula, after the name `equals` and an equals sign if that is given.
 
     Browsers do not break a `<math>` element, so each term of a sum has its own and a line can end after it.
     """
     terms = ["" if equals is None else symbol(equals, MATHML) + '<mo form="infix">=</mo>']
-    math = ElementTree.fromstring(f"<math>{typeset(formula, MATHML, digits)}</math>")
+    math = ElementTree.fromstring(f"<math>{typeset(formula, MATHML, formula.digits)}</math>")
     _tighten(math)
     for element in math:
         if element.tag == "mo" and element.text in ("+", "−") and not element.attrib:

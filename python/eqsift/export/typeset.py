@@ -11,6 +11,7 @@ from typing import NamedTuple
 from eqsift.export.code import Binding
 from eqsift.export.tree import Operator, build
 from eqsift.formula import Formula
+from eqsift.names import short_name, unit_in
 
 _GREEK_CODES = [*range(ord("α"), ord("ω") + 1), *map(ord, "ΓΔΘΛΞΠΣΦΨΩ")]
 GREEK = {
@@ -76,9 +77,9 @@ class _Term:
 
 
 class _Builder:
-    def __init__(self, notation: Notation, names: list[str], digits: int | None) -> None:
+    def __init__(self, notation: Notation, formula: Formula, digits: int) -> None:
         self.notation, self.digits = notation, digits
-        symbols = {name: symbol(name, notation) for name in names}
+        symbols = {name: symbol(shown, notation) for name, shown in _shown_names(formula).items()}
         # Two columns must not look alike, as x1 and x_1 would.
         counts = Counter([*symbols.values(), notation.letter("π")])
         self.symbols = {
@@ -86,7 +87,9 @@ class _Builder:
         }
 
     def input(self, name: str) -> _Term:
-        return _Term((_Piece(self.symbols[name]),))
+        # After a bracket in a name, a power would seem to be that of the bracket.
+        is_bracketed = self.symbols[name] == self.notation.text(name) and name.endswith((")", "]"))
+        return _Term((_Piece(self.symbols[name], Binding.POWER if is_bracketed else Binding.ATOM),))
 
     def pi(self) -> _Term:
         return _Term((_Piece(self.notation.letter("π")),))
@@ -95,7 +98,7 @@ class _Builder:
         write = self.notation
         shown = Decimal(repr(size)).normalize()
         # A rounded number keeps its zeros, so that 1.4996 does not pass for exactly 1.5.
-        if not is_exact and self.digits is not None and len(shown.as_tuple().digits) > self.digits:
+        if not is_exact and len(shown.as_tuple().digits) > self.digits:
             shown = Decimal(f"{size:.{self.digits - 1}e}")
         mantissa, _, exponent = format(shown, "f" if -4 <= shown.adjusted() < 6 else "e").partition("e")
         if not exponent:
@@ -166,6 +169,21 @@ class _Builder:
         return piece
 
 
+def _shown_names(formula: Formula) -> dict[str, str]:
+    """Each variable without its unit, unless that is all that tells it from another column."""
+    counts = Counter(map(short_name, formula.names))
+    return {
+        name: short_name(name) if unit_in(name) and counts[short_name(name)] == 1 else name
+        for name in formula.variables
+    }
+
+
+def legend(formula: Formula) -> str:
+    """The units that typesetting leaves out, as in `with D (mm), L (m)`, or nothing."""
+    shortened = [name for name, shown in _shown_names(formula).items() if shown != name]
+    return f"with {', '.join(shortened)}" if shortened else ""
+
+
 def symbol(name: str, notation: Notation) -> str:
     """A column's name: a letter with its index (`x0`, `theta_max`) as a symbol, and anything else as text."""
     letters = "|".join([*GREEK, *GREEK.values(), "[A-Za-z]"])
@@ -180,7 +198,7 @@ def symbol(name: str, notation: Notation) -> str:
     return letter
 
 
-def typeset(formula: Formula, notation: Notation, digits: int | None) -> str:
-    """The formula in a notation, with fitted constants cut to `digits` significant digits unless None."""
-    builder = _Builder(notation, formula.variables, digits)
+def typeset(formula: Formula, notation: Notation, digits: int) -> str:
+    """The formula in a notation, with fitted constants cut to `digits` significant digits."""
+    builder = _Builder(notation, formula, digits)
     return builder.draw(build(formula, builder)).text

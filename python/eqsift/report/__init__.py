@@ -11,10 +11,12 @@ import jinja2
 from eqsift import _core
 from eqsift._files import write_atomically
 from eqsift._results import check_one_front
-from eqsift._sample import error_measure, fits_log_odds, sample_for
-from eqsift.account import Account
+from eqsift._sample import fits_log_odds, sample_for
+from eqsift.account import Account, _with_error
 from eqsift.export.excel import cells_of
 from eqsift.export.mathml import to_mathml
+from eqsift.export.typeset import legend
+from eqsift.front import HEADINGS
 from eqsift.regressor import SymbolicRegressor
 from eqsift.report.charts import chart_data, thinned
 
@@ -47,6 +49,9 @@ def write_report(
         rows_note += "." if X is None else " given for this report. The figures above are from the fit."
         summary = f"{sample.total_rows:,} rows and " * (X is None)
     summary += f"{model.n_features_in_:,} input{'s' * (model.n_features_in_ > 1)}."
+    if sample is not None and sample.source:
+        summary += f" From {sample.source}."
+    summary += f" Fitted by {_loss(model)}."
     summary += f" The search tried {model.n_candidates_:,} formulas in {_rounded(model.fit_time_, 2)} s,"
     summary += f" {_STOPPED.get(model.stop_reason_, 'until it was stopped')}."
     pages = jinja2.Environment(
@@ -61,10 +66,11 @@ def write_report(
         rows_note=rows_note,
         pick=front.pick,
         members=[_describe(model, index) for index in range(len(front))],
-        data=chart_data(front, model.target_name_, error_measure(model), sample),
+        data=chart_data(front, model.target_name_, sample),
         footer=f"Found by eqsift {_core.__version__} with seed {model.seed_}. Errors are measured on the "
         "rows that were fitted, with their weights if they had any. Standard errors take the form as given. "
-        "Typeset constants are rounded; code has every digit.",
+        "Constants are rounded to their errors, and "
+        "in formulas as far as the predictions allow; code has every digit.",
     )
     write_atomically(path, page.encode())
 
@@ -80,14 +86,17 @@ def _describe(model: SymbolicRegressor, index: int) -> dict[str, Any]:
     renamed = [f"\n# {formula.aliases[n]}: {n!r}" for n in formula.variables if formula.aliases[n] != n]
     return {
         "equation": to_mathml(formula, equals=target),
+        "legend": legend(formula),
         "typeset": to_mathml(formula),
         "complexity": member.complexity,
         "rmse": _rounded(member.rmse, 3),
         "r2": _r_squared(member.r2),
         "verdict": verdicts[(index > front.pick) - (index < front.pick)],
         "form": account and account.form,
-        "constants": _constants(account) if account else [(_rounded(v, 4), repr(v), "") for v in fitted],
-        "figures": _figures(account, member.loss if error_measure(model)[0] == "loss" else None),
+        "constants": _constants(account)
+        if account
+        else [(_rounded(v, 4), f"{v:.{formula.digits}g}") for v in fitted],
+        "figures": _figures(model, index),
         "exports": {
             "LaTeX": formula.to_latex(),
             "Python": formula.to_python(),
@@ -99,23 +108,28 @@ def _describe(model: SymbolicRegressor, index: int) -> dict[str, Any]:
     }
 
 
-def _constants(account: Account) -> list[tuple[str, str, str]]:
-    """Each constant's name and unit, its value, and its standard error."""
-    rows = []
-    for name, value in account.constants.items():
-        error = account.standard_errors.get(name)
-        doubt = "given" if error is None else "undetermined" if error == math.inf else _rounded(error, 2)
-        unit = f" ({account.units[name]})" if name in account.units else ""
-        rows.append((name + unit, repr(value), "" if doubt == "NaN" else doubt))
-    return rows
+def _loss(model: SymbolicRegressor) -> str:
+    loss = "a loss function of your own" if callable(model.loss) else f"the {model.loss or 'squared'} loss"
+    return loss + " with known error bars" * ("chi2" in model.front_.figures)
 
 
-def _figures(account: Account | None, loss: float | None) -> dict[str, str]:
-    figures = {} if loss is None else {"Loss": _rounded(loss, 3)}
-    if account and account.chi2 is not None:
-        figures["χ² / degrees of freedom"] = f"{_rounded(account.chi2, 4)} / {account.degrees_of_freedom:,}"
-    if account and account.validation_loss is not None:
-        figures["Held-out loss"] = _rounded(account.validation_loss, 3)
+def _constants(account: Account) -> list[tuple[str, str]]:
+    """Each constant's name and unit, and its value to the digits that its standard error warrants."""
+    units = {name: f" ({unit})" for name, unit in account.units.items()}
+    return [
+        (name + units.get(name, ""), _with_error(value, account.standard_errors.get(name)))
+        for name, value in account.constants.items()
+    ]
+
+
+def _figures(model: SymbolicRegressor, index: int) -> dict[str, str]:
+    figures = {}
+    for name, values in model.front_.figures.items():
+        if name == "chi2":
+            freedom = model.accounts_[index].degrees_of_freedom
+            figures["χ² / degrees of freedom"] = f"{_rounded(values[index], 4)} / {freedom:,}"
+        else:
+            figures[HEADINGS[name].capitalize()] = _rounded(values[index], 3)
     return figures
 
 

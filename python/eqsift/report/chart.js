@@ -77,6 +77,15 @@ class Chart {
     for (const place of this.places(xs, ys)) if (place) add(group, "path", { d: `M${place}h0` });
   }
 
+  // Points that are off the chart, at its top or bottom edge.
+  arrows(xs, ys) {
+    xs.forEach((value, i) => {
+      const [y, back] = ys[i] > 0 ? [TOP, 7] : [HEIGHT - BOTTOM, -7];
+      const arrow = add(this.svg, "path", { class: "off", d: `M${this.x(value).toFixed(1)} ${y}l4 ${back}h-8z` });
+      add(arrow, "title", {}, ys[i].toPrecision(3));
+    });
+  }
+
   line(xs, ys, kind = "curve") {
     const steps = this.places(xs, ys).map((place, i, all) => (place ? (all[i - 1] ? "L" : "M") + place : ""));
     add(this.svg, "path", { class: kind, d: steps.join("") });

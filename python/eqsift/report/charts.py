@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from eqsift._inputs import Floats
-from eqsift._sample import Sample, spans_decades
+from eqsift._sample import Sample, residual_reach, spans_decades
 from eqsift.front import Front, Member
 
 _BUDGET_BYTES = 700_000
@@ -14,24 +14,21 @@ _BUDGET_BYTES = 700_000
 
 def thinned(sample: Sample, member_count: int) -> Sample:
     """Fewer rows, if many inputs and formulas would make the page large."""
-    count = max(50, _BUDGET_BYTES // (8 * len(sample.inputs) + 8 + 4 * member_count))
-    rows = np.sort(np.random.default_rng(0).permutation(len(sample.y))[:count])
-    return Sample(
-        {name: values[rows] for name, values in sample.inputs.items()}, sample.y[rows], sample.total_rows
-    )
+    return sample.thinned(max(50, _BUDGET_BYTES // (8 * len(sample.inputs) + 8 + 4 * member_count)))
 
 
-def chart_data(front: Front, target: str, measure: tuple[str, str], sample: Sample | None) -> dict[str, Any]:
+def chart_data(front: Front, target: str, sample: Sample | None) -> dict[str, Any]:
     """The front and, given rows, each formula's residuals on them."""
+    heading, errors = front._ranking()
     members = [
         {
             "complexity": member.complexity,
-            "error": _finite(getattr(member, measure[0])),
+            "error": _finite(error),
             "text": member.formula.rounded(),
         }
-        for member in front
+        for member, error in zip(front, errors, strict=True)
     ]
-    data = {"target": target, "pick": front.pick, "errorName": measure[1], "members": members}
+    data = {"target": target, "pick": front.pick, "errorName": heading, "members": members}
     if sample is None:
         return data
     curved = {member.formula.variables[0] for member in front if len(member.formula.variables) == 1}
@@ -55,6 +52,8 @@ def _against(member: Member, sample: Sample) -> dict[str, Any]:
     # Scaled, they fit in four bytes whatever the data's size.
     scale = float(np.max(np.abs(residuals), where=np.isfinite(residuals), initial=0)) or 1.0
     entry: dict[str, Any] = {"residuals": _packed(residuals / scale, "<f4"), "scale": scale}
+    # Four bytes may round a residual up, past a reach that it sets itself.
+    entry["reach"] = 1.001 * residual_reach(residuals)
     if len(formula.variables) == 1:
         name = formula.variables[0]
         entry |= {

@@ -46,9 +46,10 @@ function drawData() {
   const other = data.inputs[against.value];
   const x = other ? floats(other.values) : predicted;
   const across = other ? axis(other.name, x, other.log) : axis("Formula", x, data.logY && x.every((value) => value > 0));
-  const reach = Math.max(0, ...residuals.filter(Number.isFinite).map(Math.abs));
+  const { reach } = member, isOff = (_, i) => Math.abs(residuals[i]) > reach;
   const chart = new Chart(document.getElementById("residuals"), across, axis("Residual", [-reach, reach]));
-  chart.dots(x, residuals);
+  chart.dots(x, residuals.map((value, i) => (isOff(value, i) ? NaN : value)));
+  chart.arrows(x.filter(isOff), residuals.filter(isOff));
   chart.line(extent(x.filter(Number.isFinite)), [0, 0]);
 }
 

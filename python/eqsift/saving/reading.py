@@ -91,11 +91,15 @@ class _Reader:
             model.feature_names_in_ = np.array(list(self.aliases), dtype=object)
         model.target_name_ = field(part, "target", str)
         front = field(part, "front", list)
-        model.front_ = Front(map(self._member, front), 0)
+        members = [self._member(entry) for entry in front]
+        for member, entry in zip(members, front, strict=True):
+            member.formula.digits = member.formula._digits_or(field(entry, "digits", int))
+        model.ranges_ = field(part, "ranges", dict[str, list[float]])
         has_accounts = any("account" in entry for entry in front)
         model.accounts_ = [
             _account(field(entry, "account", dict), self.stored) for entry in front if has_accounts
         ]
+        model.front_ = Front._of(members, 0, model.loss, model.accounts_)
         if (pick := field(part, "pick", int)) < 0:
             raise ValueError("'pick' is negative")
         model.choose(pick)

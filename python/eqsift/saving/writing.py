@@ -39,12 +39,15 @@ def describe(model: Saved) -> dict[str, Any]:
 
 def _result(model: SymbolicRegressor) -> dict[str, Any]:
     front = [as_plain(vars(member), exact=True) for member in model.front_]
+    for entry, member in zip(front, model.front_, strict=True):
+        entry["digits"] = member.formula.digits
     for entry, account in zip(front, model.accounts_, strict=False):
         entry["account"] = as_plain(vars(account), exact=True)
     return {
         "target": model.target_name_,
         "pick": model.front_.pick,
         "front": front,
+        "ranges": model.ranges_,
         "options": _options(model),
         "search": {key: getattr(model, attribute) for key, (attribute, _) in SEARCH.items()},
         "history": as_plain(model.history_, exact=True),
