@@ -224,7 +224,7 @@ def test_several_targets():
     assert np.array_equal(
         np.loadtxt(io.StringIO(written), skiprows=1, delimiter=",")[:, 4:], model.predict(X)
     )
-    assert written.startswith("predicted_p,predicted_q\n")
+    assert ",N,predicted_p,predicted_q\n" in written
     assert "--target" in command("export", "two.json").stderr
     assert command("export", "two.json", "--target", "q").stdout.strip() == str(model.formulas_[1])
     with pytest.raises(ValueError, match="use one of its estimators_"):

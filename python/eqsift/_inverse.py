@@ -28,7 +28,7 @@ def invert(
     rows = np.flatnonzero(np.isfinite(starts))
     x = find_root(lambda x, y: curve(x) - y, (starts[rows], ends[rows]), args=(readings[rows],)).x
 
-    def excess(x: Floats, rows: Floats) -> Floats:
+    def excess(x: Floats, rows: Any) -> Floats:
         which = rows.astype(int)  # the solver makes floats of its arguments
         gap: Floats = np.abs(curve(x) - readings[which]) - reach(x, which)
         return gap
