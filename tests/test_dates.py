@@ -72,6 +72,18 @@ def test_later_rows_are_counted_from_the_fitted_origin():
     assert fit({"when": STAMPS}, validation=(X, y)).account_.validation_loss < 1e-12
 
 
+def test_a_forecast_needs_only_the_dates():
+    fit({"when": STAMPS}).save("model.json")
+    done = invoke("predict", "model.json", "-", input="when\n2026-03-14 08:00\n2026-03-15\n")
+    assert list(pd.read_csv(io.StringIO(done.stdout))["predicted_y"]) == pytest.approx([99, 131])
+    assert "2 row(s) extrapolate" in done.stderr
+
+
+def test_days_that_repeat_are_not_taken_for_the_times():
+    Path("log.csv").write_text("day,time,y\n" + "".join(f"2026-03-01,1{i}:00,{i}\n" for i in range(5)))
+    assert "to use the dates in 'day'" in invoke("fit", "log.csv").stderr
+
+
 def test_time_zones_are_honoured_and_not_mixed_with_none():
     model = fit(pd.DataFrame({"when": pd.to_datetime(STAMPS).tz_localize("Europe/Berlin")}))
     assert model.predict(["2026-03-12T09:00:00Z", "2026-03-12T09:00:00+02:00"]) == pytest.approx([7, 3])

@@ -49,7 +49,7 @@ def test_the_fit_command_takes_a_form_units_and_error_bars(tmp_path):
     assert "y = a*exp(-b*t) + x**2/z\n  a = 3." in done.stdout, done.stderr
     assert "1/s\n  χ² = " in done.stdout
     predicted = run("predict", tmp_path / "model.json", file, "--interval", 0.95).stdout
-    _, low, high = np.loadtxt(io.StringIO(predicted), delimiter=",", skiprows=1).T
+    *_, low, high = np.loadtxt(io.StringIO(predicted), delimiter=",", skiprows=1).T
     assert np.mean((low < Y) & (high > Y)) == pytest.approx(0.95, abs=0.04)
 
 

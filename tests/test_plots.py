@@ -62,7 +62,7 @@ def test_a_curve_has_error_bars_a_band_and_its_whole_formula():
     assert band.get_paths()[0].vertices[:, 1].max() == pytest.approx(
         model.predict_interval(9, noise=False)[1][0]
     )
-    assert ax.get_title().split() == f"y = {model.formula_.rounded()}".split()
+    assert ax.get_title().replace("\n", "") == f"y = {model.formula_.rounded()}"
 
 
 def test_progress():

@@ -15,6 +15,6 @@ from .front import Member as Member
 from .progress import Progress as Progress
 from .regressor import SymbolicRegressor as SymbolicRegressor
 from .rule_classifier import RuleClassifier as RuleClassifier
-from .saving import load as load
+from .saving.reading import load as load
 from .tables import Table as Table
 from .tables import read_table as read_table

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
+from eqsift import notebook
 from eqsift.progress import Progress
 
 if TYPE_CHECKING:
@@ -27,8 +28,6 @@ def _is_notebook() -> bool:
 def display() -> AbstractContextManager[Callable[[Progress], None]]:
     """Yield a function that redraws the view, which is wiped at the end."""
     if _is_notebook():
-        from eqsift import notebook
-
         return notebook.display()
     return _in_terminal()
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from eqsift._options import SearchOptions, plain
 from eqsift._training import Training
+from eqsift._units import engine_units
 from eqsift.formula import Formula
 from eqsift.names import short_aliases
 
@@ -30,8 +31,6 @@ def engine_knowledge(options: SearchOptions, training: Training) -> dict[str, An
         names = [aliases.get(name, name) for name in names] if isinstance(names, list) else names
         known["structure"] = plain("structure", {**options.structure, "required": names})
     if options.units is not None or options.target_unit is not None:
-        from eqsift._units import engine_units
-
         known["units"] = engine_units(options.units, options.target_unit, aliases)
         known["units"]["dimensional_constants"] = bool(options.dimensional_constants)
     if callable(options.loss):

@@ -7,6 +7,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from eqsift.formula import Formula
 from eqsift.front import Front
+from eqsift.notebook import model_html
+from eqsift.saving.writing import save
 
 if TYPE_CHECKING:
     from eqsift.regressor import SymbolicRegressor
@@ -40,8 +42,6 @@ class ResultMethods:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, which `eqsift.load` reads. The file holds none of the data."""
-        from eqsift.saving import save
-
         save(cast("SymbolicRegressor", self), path)
 
     def report(self, path: str | os.PathLike[str], X: Any = None, y: Any = None) -> None:
@@ -49,14 +49,13 @@ class ResultMethods:
 
         These come from `X` and `y`, or else from the table that the model was fitted on.
         """
-        from eqsift.report import write_report
+        from eqsift.report import write_report  # Jinja is slow to import
 
+        check_one_front(self)
         write_report(cast("SymbolicRegressor", self), path, X, y)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         bundle: dict[str, str] = super()._repr_mimebundle_(**options)  # type: ignore[misc]
         if parts := getattr(self, "estimators_", [self] * hasattr(self, "front_")):
-            from eqsift.notebook import model_html
-
             bundle["text/html"] = "".join(model_html(part.front_, part.target_name_) for part in parts)
         return bundle

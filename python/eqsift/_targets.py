@@ -43,13 +43,13 @@ def forget(model: Any) -> None:
         delattr(model, name)
 
 
-def searches(options: SearchOptions, count: int, began: float) -> Iterator["SymbolicRegressor"]:
+def searches(
+    options: SearchOptions, kind: "type[SymbolicRegressor]", count: int, began: float
+) -> Iterator["SymbolicRegressor"]:
     """A model with these options for each of `count` searches, to be fitted before the next is asked for.
 
     Each gets an equal share of the budget that is left, so time that an exact law saves goes to the others.
     """
-    from eqsift.regressor import SymbolicRegressor
-
     earlier = getattr(options, "estimators_", []) if options.warm_start else []
     if earlier and len(earlier) != count:
         raise ValueError(f"warm_start cannot continue {len(earlier)} searches as {count}")
@@ -57,7 +57,7 @@ def searches(options: SearchOptions, count: int, began: float) -> Iterator["Symb
     if options.random_state is not None:
         shared["random_state"] = seed_of(options.random_state)
     for index in range(count):
-        model = (earlier[index] if earlier else SymbolicRegressor()).set_params(**shared)
+        model = (earlier[index] if earlier else kind()).set_params(**shared)
         if isinstance(options.max_time, int | float) and options.max_time > 0:
             left = options.max_time - (time.monotonic() - began)
             model.max_time = max(left / (count - index), _LEAST_SECONDS)
@@ -81,7 +81,13 @@ def adopt(owner: Any, models: list["SymbolicRegressor"], began: float) -> None:
 
 
 def fit_each(
-    owner: "SymbolicRegressor", X: Any, y: Any, sample_weight: Any, sigma: Any, validation: Any
+    owner: "SymbolicRegressor",
+    kind: "type[SymbolicRegressor]",
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    sigma: Any,
+    validation: Any,
 ) -> None:
     """Fit a model to each column of `y`. `sigma` and `target_unit` may differ from column to column."""
     began, names, targets = time.monotonic(), *_split(y)
@@ -98,7 +104,7 @@ def fit_each(
         held_out = [(validation[0], *rest) for rest in zip(*parts, strict=True)]
     models: list[SymbolicRegressor] = []
     try:
-        for index, model in enumerate(searches(owner, count, began)):
+        for index, model in enumerate(searches(owner, kind, count, began)):
             model.target_unit = units[index]
             models.append(model)
             model.fit(X, targets[index], sample_weight, sigma=sigmas[index], validation=held_out[index])

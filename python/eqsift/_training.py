@@ -31,9 +31,7 @@ class Training:
         """View what the user passed, without copying `X`."""
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
-        inputs = as_columns(X)
-        if inputs.width > _core.MAX_COLUMNS:
-            raise ValueError(f"X has {inputs.width:,} columns, and the limit is {_core.MAX_COLUMNS:,}")
+        inputs = _within_limit(X)
         target = as_vector(_flattened(y), "y")
         if len(target) != inputs.rows:
             raise ValueError(f"X has {inputs.rows} rows but y has {len(target)}")
@@ -105,7 +103,7 @@ def set_aside(X: Any, weightings: Sequence[Any]) -> tuple[Columns, list[Any]]:
 
     A column that weights the rows is no input. Error bars grow with the target, so a formula would use them.
     """
-    table, places = as_columns(X), []
+    table, places = _within_limit(X), []
     names = table.names or default_names(table.width)
     for values in weightings:
         if isinstance(values, str):
@@ -120,6 +118,13 @@ def set_aside(X: Any, weightings: Sequence[Any]) -> tuple[Columns, list[Any]]:
         raise ValueError("X has no column besides the weights and error bars")
     inputs = table.without(places) if places else table
     return inputs.with_elapsed_times(), [named_or_given(table, values) for values in weightings]
+
+
+def _within_limit(X: Any) -> Columns:
+    table = as_columns(X)
+    if table.width > _core.MAX_COLUMNS:
+        raise ValueError(f"X has {table.width:,} columns, and the limit is {_core.MAX_COLUMNS:,}")
+    return table
 
 
 def _places_of(values: Any, table: Columns) -> list[int]:

@@ -18,6 +18,8 @@ from eqsift._inputs import Floats
 from eqsift._options import SearchOptions
 from eqsift._training import set_aside
 from eqsift.formula import Formula
+from eqsift.regressor import SymbolicRegressor
+from eqsift.saving.writing import save
 
 MAX_CLASSES = 100
 # A label says far less than a measured number, so waves, powers and long products soon fit its noise.
@@ -53,7 +55,9 @@ class SymbolicClassifier(SearchOptions, _targets.Picks, ClassifierMixin, BaseEst
         wanted = classes[1:] if len(classes) == 2 else classes
         X, (weights,) = set_aside(X, [sample_weight])
         models = []
-        for label, model in zip(wanted, _targets.searches(self, len(wanted), began), strict=True):
+        for label, model in zip(
+            wanted, _targets.searches(self, SymbolicRegressor, len(wanted), began), strict=True
+        ):
             model.loss, model.target_unit = "logistic", None if self.units is None else "1"
             model.operators = _OPERATORS if self.operators is None else self.operators
             if isinstance(rules := self.structure or {}, Mapping):
@@ -104,8 +108,6 @@ class SymbolicClassifier(SearchOptions, _targets.Picks, ClassifierMixin, BaseEst
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, which `eqsift.load` reads. The file holds none of the data."""
-        from eqsift.saving import save
-
         save(self, path)
 
     def __getstate__(self) -> dict[str, Any]:

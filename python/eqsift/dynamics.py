@@ -15,6 +15,8 @@ from eqsift._inputs import Floats, as_columns, as_vector
 from eqsift._options import SearchOptions
 from eqsift._smoothing import FEWEST_SAMPLES, smooth
 from eqsift.names import default_names, match_name
+from eqsift.regressor import SymbolicRegressor
+from eqsift.saving.writing import save
 
 _EVALUATIONS_PER_ROW, _MOST_EVALUATIONS = 2_000_000, 150_000_000
 """The default budget for each variable. Smoothed rates are too rough to repay a deep search."""
@@ -56,7 +58,7 @@ class Dynamics(SearchOptions, _targets.Picks, BaseEstimator):  # type: ignore[mi
         runs = smooth(measured)
         steps = sum(len(run.t) - 1 for run in runs)
         models, misfits = [], []
-        for index, model in enumerate(_targets.searches(self, len(names), began)):
+        for index, model in enumerate(_targets.searches(self, SymbolicRegressor, len(names), began)):
             values, rates, variances = map(
                 np.concatenate, zip(*(run.slopes(index) for run in runs), strict=True)
             )
@@ -110,8 +112,6 @@ class Dynamics(SearchOptions, _targets.Picks, BaseEstimator):  # type: ignore[mi
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, which `eqsift.load` reads. The file holds none of the data."""
-        from eqsift.saving import save
-
         save(self, path)
 
     def __str__(self) -> str:

@@ -11,6 +11,11 @@ import numpy as np
 from eqsift import _core
 from eqsift._inputs import Columns, Floats, as_columns
 from eqsift._threads import thread_count
+from eqsift.export.c import to_c
+from eqsift.export.excel import to_excel
+from eqsift.export.latex import to_latex
+from eqsift.export.python import to_python
+from eqsift.export.symbolic import to_sympy
 from eqsift.names import default_names, safe_aliases
 
 FEWEST_DIGITS, ALL_DIGITS = 4, 17
@@ -122,32 +127,22 @@ class Formula:
 
     def to_sympy(self) -> Any:
         """A SymPy expression, over symbols that are named as the columns are. Needs the `sympy` extra."""
-        from eqsift.export.symbolic import to_sympy
-
         return to_sympy(self)
 
     def to_latex(self, digits: int | None = None) -> str:
         """LaTeX for math mode, with fitted constants cut as by `rounded`. 17 `digits` are all."""
-        from eqsift.export.latex import to_latex
-
         return to_latex(self, self._digits_or(digits))
 
     def to_python(self, name: str = "formula") -> str:
         """The source of a function of its `variables` and `xp`: `numpy`, `torch` or `jax.numpy`."""
-        from eqsift.export.python import to_python
-
         return to_python(self, name)
 
     def to_c(self, name: str = "formula") -> str:
         """The source of a C99 function of its `variables`."""
-        from eqsift.export.c import to_c
-
         return to_c(self, name)
 
     def to_excel(self, cells: Mapping[str, str] | None = None) -> str:
         """A spreadsheet formula over `cells`, such as `{"mass": "C2"}`. By default `names` are A2, B2, ..."""
-        from eqsift.export.excel import to_excel
-
         return to_excel(self, cells)
 
     def _repr_latex_(self) -> str:

@@ -6,6 +6,7 @@ from typing import Any, overload
 
 from eqsift.account import Account
 from eqsift.formula import Formula
+from eqsift.notebook import front_html
 
 HEADINGS = {"rmse": "RMSE", "loss": "loss", "chi2": "χ²", "validation_loss": "held-out loss"}
 """What tables and plots call each figure."""
@@ -84,8 +85,6 @@ class Front(Sequence[Member]):
         ]
 
     def _repr_html_(self) -> str:
-        from eqsift.notebook import front_html
-
         return front_html(self)
 
     def __repr__(self) -> str:

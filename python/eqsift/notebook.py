@@ -1,14 +1,19 @@
 """What a notebook shows: the front as a table of typeset formulas, and a search as it runs."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from html import escape
+from typing import TYPE_CHECKING
 
 from eqsift.export.mathml import to_mathml
 from eqsift.export.typeset import legend
-from eqsift.front import Front
-from eqsift.progress import Progress
+
+if TYPE_CHECKING:
+    from eqsift.front import Front
+    from eqsift.progress import Progress
 
 
 def front_html(front: Front) -> str:

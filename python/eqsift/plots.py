@@ -4,7 +4,7 @@ Plots of data draw up to 2,000 rows of `X` and `y`, or else of the table that th
 """
 
 import copy
-import textwrap
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -173,8 +173,9 @@ def _axes(model: SymbolicRegressor, ax: "Axes | None", across: str, up: str) -> 
 def _title(ax: "Axes", model: SymbolicRegressor, formula: Formula) -> None:
     # About 12 letters fit in an inch.
     width = max(20, int(12 * ax.bbox.width / ax.figure.dpi))
-    lines = textwrap.fill(f"{model.target_name_} = {formula.rounded()}", width, break_on_hyphens=False)
-    ax.set_title(lines, fontsize="medium", parse_math=False)
+    up_to_a_break = rf".{{1,{width}}}(?:$|(?<=[ /])|(?<=[^*]\*)(?!\*))|.{{{width}}}"
+    lines = re.findall(up_to_a_break, f"{model.target_name_} = {formula.rounded()}")
+    ax.set_title("\n".join(lines), fontsize="medium", parse_math=False)
 
 
 def _dots(ax: "Axes", across: Any, up: Any) -> None:

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from eqsift import _targets
 from eqsift._inputs import Columns, Floats, as_columns, as_vector, is_one_column, one_or_each
+from eqsift._inverse import invert
 from eqsift._losses import OwnLoss
 from eqsift._options import SearchOptions
 from eqsift._results import ResultMethods, check_one_front
@@ -69,7 +70,7 @@ class SymbolicRegressor(
             weighting = sample_weight if sigma is None else sigma
             validation = (*validation, weighting) if np.isscalar(weighting) else validation
         if _targets.are_several(y):
-            _targets.fit_each(self, X, y, sample_weight, sigma, validation)
+            _targets.fit_each(self, SymbolicRegressor, X, y, sample_weight, sigma, validation)
             return self
         X, (sample_weight, sigma) = set_aside(X, [sample_weight, sigma])
         training = Training.of(X, y, sample_weight, sigma)
@@ -136,8 +137,6 @@ class SymbolicRegressor(
         `sigma` gives the readings' error bars. The result is NaN for a reading that the formula gives
         nowhere in or near the fitted range, or more than once. An end that the data do not bound is infinite.
         """
-        from eqsift._inverse import invert
-
         check_one_front(self)
         if len(self.formula_.variables) != 1:
             raise ValueError(f"only a formula of one input can be inverted, not {self.formula_.rounded()}")
@@ -151,7 +150,7 @@ class SymbolicRegressor(
             own = None if bars is None else bars[rows]
             return self._reach(as_columns({name: x}), curve(x), level, noise=True, sigma=own)
 
-        if len(self.ranges_.get(name, ())) != 2:
+        if name not in self.ranges_:
             raise ValueError(f"the model does not hold the range of {name!r}")
         low, high = self.ranges_[name]
         return invert(curve, reach, (low, high), readings)

@@ -36,7 +36,7 @@ def export(
     from eqsift._extras import require
     from eqsift.export.excel import cells_of
     from eqsift.export.typeset import legend
-    from eqsift.saving import load
+    from eqsift.saving.reading import load
 
     parts = parts_of(load(model), member, target)
     if len(parts) > 1:

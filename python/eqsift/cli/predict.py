@@ -38,7 +38,7 @@ def predict(
 
     from eqsift._files import write_atomically
     from eqsift.classifier import SymbolicClassifier
-    from eqsift.saving import load
+    from eqsift.saving.reading import load
     from eqsift.tables.inputs import read_inputs
 
     check_outputs([out], [model, file])
@@ -73,6 +73,11 @@ def predict(
             f"since {cause}; first on line {new.lines[undefined.argmax()]}",
             err=True,
         )
+    for name, (low, high) in {} if inverse else parts[0].ranges_.items():
+        far = np.abs(new.inputs.get(name, low) - (low + high) / 2) > 0.6 * (high - low)
+        if np.any(far):
+            note = f"{far.sum():,} row(s) extrapolate: {name!r} was fitted from {low:.10g} to {high:.10g}"
+            click.echo(f"{file}: {note}", err=True)
     content = as_csv(new.columns | columns)
     if out is None:
         click.echo(content, nl=False)

@@ -1,12 +1,17 @@
 """A C99 function, which is also C++."""
 
+from __future__ import annotations
+
 import json
 import re
 import unicodedata
+from typing import TYPE_CHECKING
 
 from eqsift.export.code import CodeBuilder, distinct, words_of
 from eqsift.export.tree import build
-from eqsift.formula import Formula
+
+if TYPE_CHECKING:
+    from eqsift.formula import Formula
 
 _KEYWORDS = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const

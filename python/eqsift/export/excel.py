@@ -1,13 +1,18 @@
 """A spreadsheet formula. It refers to cells, so no column's name is in it."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping
 from string import ascii_uppercase
+from typing import TYPE_CHECKING
 
 from eqsift.export.code import Code, CodeBuilder
 from eqsift.export.tree import build
-from eqsift.formula import Formula
 from eqsift.names import match_name
+
+if TYPE_CHECKING:
+    from eqsift.formula import Formula
 
 _LONGEST = 8192
 

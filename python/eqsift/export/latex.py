@@ -1,9 +1,14 @@
 """LaTeX for math mode. It needs only amsmath."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 from eqsift.export.typeset import GREEK, PRINTED_FUNCTIONS, Notation, typeset
-from eqsift.formula import Formula
+
+if TYPE_CHECKING:
+    from eqsift.formula import Formula
 
 _IN_MATH = {letter: rf"{{\{name}}}" for name, letter in GREEK.items()} | {
     "\\": r"{\backslash}",

@@ -1,11 +1,16 @@
 """MathML, which browsers typeset with no script and no network."""
 
+from __future__ import annotations
+
 import re
 from html import escape
+from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 from eqsift.export.typeset import Notation, symbol, typeset
-from eqsift.formula import Formula
+
+if TYPE_CHECKING:
+    from eqsift.formula import Formula
 
 _CONTROL = r"[\x00-\x1f\ufffe\uffff]"
 

@@ -1,10 +1,15 @@
 """A Python function that runs on NumPy, PyTorch or JAX arrays."""
 
+from __future__ import annotations
+
 import keyword
+from typing import TYPE_CHECKING
 
 from eqsift.export.code import Binding, Code, CodeBuilder, distinct, words_of
 from eqsift.export.tree import Operator, build
-from eqsift.formula import Formula
+
+if TYPE_CHECKING:
+    from eqsift.formula import Formula
 
 _SPECIAL = """modules = {"numpy": "scipy.special", "torch": "torch.special", "jax.numpy": "jax.scipy.special"}
     special = importlib.import_module(modules[xp.__name__])"""

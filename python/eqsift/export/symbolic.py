@@ -1,11 +1,15 @@
 """A SymPy expression."""
 
+from __future__ import annotations
+
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from eqsift._extras import require
 from eqsift.export.tree import Operator, build
-from eqsift.formula import Formula
+
+if TYPE_CHECKING:
+    from eqsift.formula import Formula
 
 sympy = require("sympy", "sympy")
 _SLOTS = sympy.symbols("first second")

@@ -1,13 +1,17 @@
 """Walking a formula's tree, with the engine's operator table at hand."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from eqsift import _core
-from eqsift.formula import Formula
+
+if TYPE_CHECKING:
+    from eqsift.formula import Formula
 
 T = TypeVar("T")
 Operator = dict[str, Any]
@@ -59,5 +63,5 @@ def _simple(size: float, builder: Builder[T]) -> T:
         return builder.pi() if text == "pi" else builder.number(float(text), len(text) < 8)
 
     # The engine knows which numbers are fractions or multiples of π, and prints them so: 3/(2*pi).
-    text = re.sub(r"[()]", "", str(Formula(repr(size), [])))
+    text = re.sub(r"[()]", "", _core.Formula(repr(size), []).text([]))
     return joined("/", text.split("/"), lambda side: joined("*", side.split("*"), factor))

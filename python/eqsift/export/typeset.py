@@ -1,17 +1,21 @@
 """Laying a formula out as in print, with fractions, roots and raised powers, in any notation."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from eqsift.export.code import Binding
 from eqsift.export.tree import Operator, build
-from eqsift.formula import Formula
 from eqsift.names import short_name, unit_in
+
+if TYPE_CHECKING:
+    from eqsift.formula import Formula
 
 _GREEK_CODES = [*range(ord("α"), ord("ω") + 1), *map(ord, "ΓΔΘΛΞΠΣΦΨΩ")]
 GREEK = {

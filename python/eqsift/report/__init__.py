@@ -1,24 +1,27 @@
 """A model's report: one HTML page that needs no network."""
 
+from __future__ import annotations
+
 import math
 import os
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 
 from eqsift import _core
 from eqsift._files import write_atomically
-from eqsift._results import check_one_front
 from eqsift._sample import fits_log_odds, sample_for
 from eqsift.account import Account, _with_error
 from eqsift.export.excel import cells_of
 from eqsift.export.mathml import to_mathml
 from eqsift.export.typeset import legend
 from eqsift.front import HEADINGS
-from eqsift.regressor import SymbolicRegressor
 from eqsift.report.charts import chart_data, thinned
+
+if TYPE_CHECKING:
+    from eqsift.regressor import SymbolicRegressor
 
 _STOPPED = {
     "exact": "until a formula matched the data to their precision",
@@ -32,7 +35,6 @@ def write_report(
     model: SymbolicRegressor, path: str | os.PathLike[str], X: Any = None, y: Any = None
 ) -> None:
     """Write the page, drawing rows of `X` and `y`, or else those that the model kept from its fit."""
-    check_one_front(model)
     front = model.front_
     sample = None if fits_log_odds(model) else sample_for(model, X, y)
     if fits_log_odds(model):
@@ -52,7 +54,8 @@ def write_report(
     if sample is not None and sample.source:
         summary += f" From {sample.source}."
     summary += f" Fitted by {_loss(model)}."
-    summary += f" The search tried {model.n_candidates_:,} formulas in {_rounded(model.fit_time_, 2)} s,"
+    summary += f" The search tried {model.n_candidates_:,} formula{'s' * (model.n_candidates_ != 1)}"
+    summary += f" in {_rounded(model.fit_time_, 2)} s,"
     summary += f" {_STOPPED.get(model.stop_reason_, 'until it was stopped')}."
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),

@@ -1,6 +1,9 @@
-"""A document as a fitted model. Every value is checked, since the file may be damaged or edited."""
+"""A file as a fitted model. Nothing in it is run, and every value is checked, since it may be damaged."""
 
-from typing import Any, TypeVar, get_type_hints
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
 
 import numpy as np
 
@@ -13,15 +16,41 @@ from eqsift.front import Front, Member
 from eqsift.names import check_distinct, safe_aliases
 from eqsift.regressor import SymbolicRegressor
 from eqsift.saving.plain import field
-from eqsift.saving.writing import SEARCH, UNSAVED_OPTIONS, Saved
+from eqsift.saving.writing import FORMAT, MAX_BYTES, SEARCH, UNSAVED_OPTIONS, VERSION
 
-Model = TypeVar("Model", bound=Saved)
+if TYPE_CHECKING:
+    from eqsift.saving.writing import Saved
+
+Model = TypeVar("Model", bound="Saved")
 _ACCOUNT = get_type_hints(Account)
 _FIGURES = {name: kind for name, kind in get_type_hints(Member).items() if kind is not Formula}
 
 
-def restore(document: dict[str, Any]) -> Saved:
-    """The model that `describe` made the document from."""
+def load(path: str | os.PathLike[str]) -> "Saved":
+    """Read a model that `save` or `eqsift fit --out` wrote. It predicts the same numbers, to the bit."""
+    with Path(path).expanduser().open("rb") as file:
+        raw = file.read(MAX_BYTES + 1)
+    try:
+        return _restore(_document(raw))
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"cannot load {os.fspath(path)}: {error}") from None
+
+
+def _document(raw: bytes) -> dict[str, Any]:
+    if len(raw) > MAX_BYTES:
+        raise ValueError(f"it is larger than the limit of {MAX_BYTES >> 20} MB")
+    try:
+        document = json.loads(raw)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"it is not a saved model, or is damaged ({error})") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError("it is not a saved model; write one with model.save or eqsift fit --out")
+    if (version := field(document, "version", int)) != VERSION:
+        raise ValueError(f"it has format version {version}, and this eqsift reads version {VERSION}")
+    return document
+
+
+def _restore(document: dict[str, Any]) -> "Saved":
     reader = _Reader(field(document, "inputs", dict[str, str]), field(document, "inputs_are_named", bool))
     if "models" not in document:
         return reader.result(document)
@@ -95,6 +124,8 @@ class _Reader:
         for member, entry in zip(members, front, strict=True):
             member.formula.digits = member.formula._digits_or(field(entry, "digits", int))
         model.ranges_ = field(part, "ranges", dict[str, list[float]])
+        if any(len(ends) != 2 for ends in model.ranges_.values()):
+            raise ValueError("each of 'ranges' must have two ends")
         has_accounts = any("account" in entry for entry in front)
         model.accounts_ = [
             _account(field(entry, "account", dict), self.stored) for entry in front if has_accounts

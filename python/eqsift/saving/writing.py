@@ -1,14 +1,28 @@
-"""A fitted model as a document."""
+"""A fitted model as a file."""
 
+from __future__ import annotations
+
+import json
+import os
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from eqsift.classifier import SymbolicClassifier
-from eqsift.dynamics import Dynamics
-from eqsift.regressor import SymbolicRegressor
+from sklearn.utils.validation import check_is_fitted
+
+from eqsift import _core
+from eqsift._files import write_atomically
 from eqsift.saving.plain import as_plain
 
-Saved = SymbolicRegressor | SymbolicClassifier | Dynamics
+if TYPE_CHECKING:
+    from eqsift.classifier import SymbolicClassifier
+    from eqsift.dynamics import Dynamics
+    from eqsift.regressor import SymbolicRegressor
+
+    Saved = SymbolicRegressor | SymbolicClassifier | Dynamics
+
+FORMAT = "eqsift model"
+VERSION = 1
+MAX_BYTES = 64 << 20
 UNSAVED_OPTIONS = {"n_jobs", "progress", "callback", "warm_start", "checkpoint", "client"}
 """These belong to one run on one machine, and a file must not choose where a later fit writes or connects."""
 SEARCH = {
@@ -21,17 +35,27 @@ SEARCH = {
 """Each key of `search`, with its attribute and type."""
 
 
-def describe(model: Saved) -> dict[str, Any]:
+def save(model: Saved, path: str | os.PathLike[str]) -> None:
+    """Write the model's front, options and history. None of its data is written."""
+    check_is_fitted(model, "aliases_")
+    document = {"format": FORMAT, "version": VERSION, "written_by": f"eqsift {_core.__version__}"}
+    text = json.dumps(document | _describe(model), indent=2, ensure_ascii=False, allow_nan=False)
+    if len(content := f"{text}\n".encode()) > MAX_BYTES:
+        raise ValueError(f"the model's file would be larger than the limit of {MAX_BYTES >> 20} MB")
+    write_atomically(path, content)
+
+
+def _describe(model: Saved) -> dict[str, Any]:
     """The model's inputs, and the result of its one search or of each of several."""
     document = {"inputs": model.aliases_, "inputs_are_named": hasattr(model, "feature_names_in_")}
     if not hasattr(model, "estimators_"):
         return document | _result(model)
-    if isinstance(model, SymbolicClassifier):
+    if hasattr(model, "classes_"):
         try:
             document["classes"] = as_plain(model.classes_.astype(object))
         except TypeError as error:
             raise ValueError(f"only classes that are text or numbers can be saved: {error}") from None
-    if isinstance(model, Dynamics):
+    if hasattr(model, "misfits_"):
         document["misfits"] = as_plain(model.misfits_, exact=True)
     parts = [_result(part) for part in model.estimators_]
     return document | {"options": _options(model), "seconds": model.fit_time_, "models": parts}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+from eqsift._stamps import are_stamps
 from eqsift.tables.cells import is_number, is_word
 
 Row = list[str]
@@ -67,6 +68,10 @@ def find_layout(
         return _layout(rows, header + len(below), len(names), header - 1, names, below[0] if below else None)
     data, numeric = number_block(rows)
     if not data:
+        # The times to forecast for may be all that a file holds.
+        at = next((i - 1 for i, row in enumerate(rows) if any(are_stamps([cell]) for cell in row)), -1)
+        if at >= 0 and rows[at] and header is None:
+            return _layout(rows, at + 1, len(rows[at]), at, rows[at], None)
         raise ValueError("there are no rows of numbers" if any(rows) else "the file is empty")
     return _Head(rows, data, numeric, separator).layout(comments, look_for_names=header is None)
 

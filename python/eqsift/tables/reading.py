@@ -205,7 +205,9 @@ def _assemble(
             numbers[name] = values
     dates = [name for name, column in text.items() if are_stamps(column)]
     # Beside other inputs, dates are most often a log of when each row was measured.
-    dates = dates if wanted is not None or len(dates) == len(numbers) == 1 else []
+    # Where most of them repeat, the time of day may stand in another column.
+    is_series = len(dates) == len(numbers) == 1 and 2 * len(text[dates[0]].unique()) > len(cells.lines)
+    dates = dates if wanted is not None or is_series else []
     unused = [name for name in text if name not in dates]
     examples = ", ".join(f"{name!r} ({_first_word(text[name])!r})" for name in unused)
     if not numbers and wanted is None:
@@ -217,7 +219,7 @@ def _assemble(
     units = {name: cells.units[places[name]] for name in numbers if places[name] < len(cells.units)}
     units = {name: unit for name, unit in units.items() if is_word(unit) or unit == "1"}
     units = {name: unit for name in numbers if (unit := units.get(name) or unit_in(name))}
-    return Table(numbers, text, dates, units, cells.lines, cells.names is not None, notices, source)
+    return Table(numbers, text, dates, units, cells.lines, notices, source)
 
 
 def _first_word(column: pa.Array) -> str:

@@ -43,8 +43,6 @@ class Table:
     """Each column's unit, from the row under the header or from brackets in its name."""
     lines: NDArray[np.int64]
     """The line of the file that each row came from, counted from 1."""
-    has_header: bool
-    """Whether the file named its columns. If not, they are `x0`, `x1`, ..."""
     notices: list[str]
     """What was skipped, left out or dropped."""
     source: str
