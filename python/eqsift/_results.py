@@ -41,7 +41,7 @@ class ResultMethods:
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON, which `eqsift.load` reads. The file holds none of the data."""
+        """Write the model as JSON, which `eqsift.load` reads. The file holds no rows."""
         save(cast("SymbolicRegressor", self), path)
 
     def report(self, path: str | os.PathLike[str], X: Any = None, y: Any = None) -> None:

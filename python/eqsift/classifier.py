@@ -107,7 +107,7 @@ class SymbolicClassifier(SearchOptions, _targets.Picks, ClassifierMixin, BaseEst
         return labels
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON, which `eqsift.load` reads. The file holds none of the data."""
+        """Write the model as JSON, which `eqsift.load` reads. The file holds no rows."""
         save(self, path)
 
     def __getstate__(self) -> dict[str, Any]:

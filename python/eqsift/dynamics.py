@@ -111,7 +111,7 @@ class Dynamics(SearchOptions, _targets.Picks, BaseEstimator):  # type: ignore[mi
         return states
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON, which `eqsift.load` reads. The file holds none of the data."""
+        """Write the model as JSON, which `eqsift.load` reads. The file holds no rows."""
         save(self, path)
 
     def __str__(self) -> str:

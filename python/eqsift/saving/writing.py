@@ -36,7 +36,7 @@ SEARCH = {
 
 
 def save(model: Saved, path: str | os.PathLike[str]) -> None:
-    """Write the model's front, options and history. None of its data is written."""
+    """Write the model's front, options and history. None of its rows is written."""
     check_is_fitted(model, "aliases_")
     document = {"format": FORMAT, "version": VERSION, "written_by": f"eqsift {_core.__version__}"}
     text = json.dumps(document | _describe(model), indent=2, ensure_ascii=False, allow_nan=False)
