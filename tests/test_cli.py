@@ -5,12 +5,11 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import commands
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from commands import run, start, write_noisy_table
 from eqsift import Formula
-from eqsift.cli import main
 
 
 @pytest.fixture
@@ -22,7 +21,7 @@ def planets(tmp_path):
 
 
 def invoke(*arguments):
-    return CliRunner().invoke(main, ["fit", *arguments], catch_exceptions=False)
+    return commands.invoke("fit", *arguments)
 
 
 def test_help_imports_no_heavy_library():
@@ -51,6 +50,7 @@ def test_json_holds_formulas_at_full_precision(planets):
     [
         (["--target", "perod"], "did you mean 'period'"),
         (["--target", "name"], "'name' holds text"),
+        (["--input", "name"], "'name' holds text"),
         (["--operators", "+,sine"], "unknown operator 'sine'"),
         (["--time", "-1"], "max_time"),
         (["--tme", "1"], "--time"),

@@ -8,8 +8,7 @@ import eqsift
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
-from eqsift.cli import main
+from commands import invoke
 from fitted import TARGET, X, Y, fitted
 from sklearn.exceptions import NotFittedError
 
@@ -22,12 +21,8 @@ def saved(tmp_path, monkeypatch):
     fitted().save("model.json")
 
 
-def command(*arguments, **options):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
-
-
 def predictions(*arguments, **options):
-    done = command("predict", *arguments, **options)
+    done = invoke("predict", *arguments, **options)
     assert done.exit_code == 0, done.stderr
     return pd.read_csv(io.StringIO(done.stdout), dtype=str).iloc[:, -1].to_numpy(float)
 
@@ -118,7 +113,7 @@ def test_a_damaged_file_loads_or_is_refused():
 
 def test_fit_saves_and_reports():
     pd.concat([X, Y], axis=1).to_csv("data.csv", sep=";", decimal=",", index=False)
-    done = command(
+    done = invoke(
         "fit", "data.csv", "--evaluations", "1e6", "--out", "new.json", "--report", "new.html", "--json"
     )
     model = eqsift.load("new.json")
@@ -130,7 +125,7 @@ def test_fit_saves_and_reports():
 @pytest.mark.parametrize("output", ["data.csv", "missing/model.json", "."])
 def test_an_output_that_cannot_be_written_is_refused_before_the_search(output):
     Path("data.csv").write_text("x,y\n1,2\n2,4\n")
-    done = command("fit", "data.csv", "--out", output)
+    done = invoke("fit", "data.csv", "--out", output)
     assert (done.exit_code, done.stdout, len(done.stderr.splitlines())) == (1, "", 1)
     assert Path("data.csv").read_text() == "x,y\n1,2\n2,4\n"
 
@@ -141,13 +136,13 @@ def test_predict_writes_a_line_for_each_row():
     expected = fitted().predict(X[:5])
     expected[2] = np.nan
     np.testing.assert_array_equal(predictions("model.json", "-", input=table.to_csv(index=False)), expected)
-    assert "line 4" in command("predict", "model.json", "-", input=table.to_csv(index=False)).stderr
+    assert "line 4" in invoke("predict", "model.json", "-", input=table.to_csv(index=False)).stderr
 
 
 def test_predict_with_another_member_into_a_file():
     X.to_parquet("new.parquet")
     for member in (0, 1):
-        command("predict", "model.json", "new.parquet", "--member", member, "--out", "out.csv")
+        invoke("predict", "model.json", "new.parquet", "--member", member, "--out", "out.csv")
         table = eqsift.read_table("out.csv")
         assert np.array_equal(table[f"predicted_{TARGET}"], fitted().choose(member).predict(X))
 
@@ -156,27 +151,27 @@ def test_predict_matches_by_position_only_when_the_count_is_right():
     assert np.array_equal(
         predictions("model.json", "-", input=X.to_csv(index=False, header=False)), fitted().predict(X)
     )
-    done = command("predict", "model.json", "-", input="1,2,3,4,5\n5,4,3,2,1\n")
+    done = invoke("predict", "model.json", "-", input="1,2,3,4,5\n5,4,3,2,1\n")
     assert "exactly the model's 4 inputs" in done.stderr
 
 
 def test_predict_does_not_take_one_input_for_another():
     model = eqsift.SymbolicRegressor(max_evaluations=1e5).fit({"t": Y, "T": X["N"]}, 2 * Y)
     model.save("model.json")
-    assert "no column 't'" in command("predict", "model.json", "-", input="T\n1\n").stderr
+    assert "no column 't'" in invoke("predict", "model.json", "-", input="T\n1\n").stderr
 
 
 @pytest.mark.parametrize("language", ["latex", "python", "c", "excel"])
 def test_export(language):
     expected = getattr(fitted().front_[0].formula, f"to_{language}")()
-    assert command("export", "model.json", "--to", language, "--member", 0).stdout.strip() == expected.strip()
+    assert invoke("export", "model.json", "--to", language, "--member", 0).stdout.strip() == expected.strip()
 
 
 def test_export_names_the_cells_and_aliases():
-    done = command("export", VERSION_1, "--to", "excel", "--cell", "a (AU)=$C7")
+    done = invoke("export", VERSION_1, "--to", "excel", "--cell", "a (AU)=$C7")
     assert "POWER($C7,1.4996" in done.stdout
-    assert "a_AU is 'a (AU)'" in command("export", VERSION_1).stderr
-    assert "Symbol('a (AU)')" in command("export", VERSION_1, "--to", "sympy").stdout
+    assert "a_AU is 'a (AU)'" in invoke("export", VERSION_1).stderr
+    assert "Symbol('a (AU)')" in invoke("export", VERSION_1, "--to", "sympy").stdout
 
 
 def test_constants_and_intervals_survive_saving():
@@ -202,17 +197,17 @@ def test_ones_own_operator_and_loss_are_not_needed_to_load():
     model = eqsift.SymbolicRegressor(**options, max_evaluations=1e6, random_state=0)
     model.fit(X[["N"]], 3 * np.exp(-(X["N"] ** 2))).save("own.json")
     assert np.array_equal(eqsift.load("own.json").predict(X), model.predict(X))
-    assert "exp(" in command("export", "own.json", "--to", "c").stdout
+    assert "exp(" in invoke("export", "own.json", "--to", "c").stdout
 
 
 def test_classify_and_fit_with_several_targets_save_their_models():
     X.assign(kind=np.where(X["N"] > 2, "big", "small")).to_csv("data.csv", index=False)
-    command("classify", "data.csv", "--target", "kind", "--evaluations", "1e6", "--out", "kind.json")
+    invoke("classify", "data.csv", "--target", "kind", "--evaluations", "1e6", "--out", "kind.json")
     assert list(eqsift.load("kind.json").classes_) == ["big", "small"]
-    command(
+    invoke(
         "fit", "data.csv", "--target", "N", "--target", "lambda", "--evaluations", "1e5", "--out", "two.json"
     )
-    header = command("predict", "two.json", "data.csv", "--interval", 0.9).stdout.splitlines()[0]
+    header = invoke("predict", "two.json", "data.csv", "--interval", 0.9).stdout.splitlines()[0]
     assert header.endswith(",predicted_N,lower_N,upper_N,predicted_lambda,lower_lambda,upper_lambda")
 
 
@@ -220,13 +215,13 @@ def test_several_targets():
     model = eqsift.SymbolicRegressor(max_evaluations=1e6, random_state=0)
     model.fit(X, {"p": 2 * X["N"], "q": X["lambda"] ** 2}).save("two.json")
     assert np.array_equal(eqsift.load("two.json").predict(X), model.predict(X))
-    written = command("predict", "two.json", "-", input=X.to_csv()).stdout
+    written = invoke("predict", "two.json", "-", input=X.to_csv()).stdout
     assert np.array_equal(
         np.loadtxt(io.StringIO(written), skiprows=1, delimiter=",")[:, 4:], model.predict(X)
     )
     assert ",N,predicted_p,predicted_q\n" in written
-    assert "--target" in command("export", "two.json").stderr
-    assert command("export", "two.json", "--target", "q").stdout.strip() == str(model.formulas_[1])
+    assert "--target" in invoke("export", "two.json").stderr
+    assert invoke("export", "two.json", "--target", "q").stdout.strip() == str(model.formulas_[1])
     with pytest.raises(ValueError, match="use one of its estimators_"):
         model.report("two.html")
 
@@ -240,7 +235,7 @@ def test_a_classifier(labels):
     assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))
     assert np.array_equal(loaded.predict(X), model.predict(X))
     rows = pd.concat([X, X[:1] * np.nan]).assign(note="a").to_csv(index=False)
-    written = pd.read_csv(io.StringIO(command("predict", "classes.json", "-", input=rows).stdout), dtype=str)
+    written = pd.read_csv(io.StringIO(invoke("predict", "classes.json", "-", input=rows).stdout), dtype=str)
     assert written["predicted_class"][:-1].tolist() == [str(c).replace("=", "'=") for c in model.predict(X)]
     assert written.iloc[-1].drop("note").isna().all()
     model.estimators_[0].report("class.html")

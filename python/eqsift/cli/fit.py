@@ -128,11 +128,7 @@ def _read(
     if not (last := targets or [name for name in table.columns if name not in taken][-1:]):
         raise ValueError("no column of numbers is left to be the target")
     y = {table.name_of(name): table.target(name) for name in last}
-    X = table.inputs([*y, *taken[len(inputs) :]])
-    if inputs:
-        X = {
-            name: X[name] if name in X else table.numbers_in(name)
-            for name in taken[: len(inputs)]
-            if name not in y
-        }
+    chosen = [name for name in taken[: len(inputs)] if name not in y]
+    X = {name: table.text[name] if name in table.dates else table.numbers_in(name) for name in chosen}
+    X = X or table.inputs([*y, *taken])
     return table, X, y, [table.numbers_in(extra) if isinstance(extra, str) else extra for extra in extras]
