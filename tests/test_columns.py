@@ -26,17 +26,20 @@ def model(**options):
     return eqsift.SymbolicRegressor(max_evaluations=2e6, random_state=0, n_jobs=1, **options)
 
 
-@pytest.mark.parametrize("argument", ["sigma", "sample_weight"])
-@pytest.mark.parametrize("column", ["SD (N)", "SD", list(X["SD (N)"])])
+@pytest.mark.parametrize(
+    ("argument", "column"), [("sigma", "SD (N)"), ("sample_weight", "SD"), ("sigma", list(X["SD (N)"]))]
+)
 def test_the_column_of_error_bars_or_weights_is_no_input(argument, column):
     fitted = model().fit(pd.DataFrame(X), FORCE, **{argument: column})
     assert list(fitted.aliases_) == ["Speed (m/s)", "Area [m2]"]
     assert fitted.predict(X) == pytest.approx(TRUE, rel=0.03)
 
 
-def test_nor_is_it_in_an_array_or_with_several_targets():
-    array = np.column_stack(list(X.values()))
-    assert model().fit(array, FORCE, sigma=array[:, 2]).formula_.variables == ["x0", "x1"]
+def test_weights_that_equal_an_input_leave_it_in():
+    assert "Speed (m/s)" in model().fit(X, FORCE, sample_weight=SPEED).formula_.variables
+
+
+def test_a_named_sigma_is_no_input_with_several_targets():
     assert "SD (N)" not in model().fit(X, {"a": FORCE, "b": -FORCE}, sigma="SD").aliases_
 
 

@@ -57,5 +57,7 @@ class ResultMethods:
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         bundle: dict[str, str] = super()._repr_mimebundle_(**options)  # type: ignore[misc]
         if parts := getattr(self, "estimators_", [self] * hasattr(self, "front_")):
-            bundle["text/html"] = "".join(model_html(part.front_, part.target_name_) for part in parts)
+            bundle["text/html"] = "".join(
+                model_html(part.front_, part.target_name_, part.cautions_) for part in parts
+            )
         return bundle

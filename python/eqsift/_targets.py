@@ -94,7 +94,7 @@ def fit_each(
     count = len(targets)
     if (bad := [name for name, y in zip(names, targets, strict=True) if not np.isfinite(y).all()]) != []:
         raise ValueError(f"the target {bad[0]!r} contains NaN or infinity")
-    X, (sample_weight, *sigmas) = set_aside(X, [sample_weight, *_each(sigma, count, "sigma")])
+    X, (sample_weight, *sigmas) = set_aside(X, sample_weight, *_each(sigma, count, "sigma"))
     units = target_units(owner.target_unit, names)
     held_out: list[Any] = [validation] * count
     if isinstance(validation, tuple | list) and len(validation) in (2, 3):

@@ -98,21 +98,24 @@ class Training:
         return Training.of, (columns, self.target, self.weights), extras
 
 
-def set_aside(X: Any, weightings: Sequence[Any]) -> tuple[Columns, list[Any]]:
-    """The inputs in `X`, and the values of each of `weightings`: weights, error bars, or their column's name.
+def set_aside(X: Any, weights: Any, *sigmas: Any) -> tuple[Columns, list[Any]]:
+    """The inputs in `X`, and the values of the weights and of each set of error bars, which may name a column.
 
-    A column that weights the rows is no input. Error bars grow with the target, so a formula would use them.
+    A column that is named is no input. Nor is a frame's column of the error bars: they grow with the target,
+    so a formula would use them. Weights that equal an input are usual, and it stays.
     """
-    table, places = _within_limit(X), []
+    table, places, weightings = _within_limit(X), [], [weights, *sigmas]
     names = table.names or default_names(table.width)
-    for values in weightings:
+    for index, values in enumerate(weightings):
         if isinstance(values, str):
             places.append(names.index(match_name(values, names)))
-        elif table.width > 1 and (array := np.asarray(values)).shape == (table.rows,):
+        elif (
+            index and table.names and table.width > 1 and (array := np.asarray(values)).shape == (table.rows,)
+        ):
             for place in _places_of(array, table)[:1]:
                 places.append(place)
                 logging.getLogger("eqsift").warning(
-                    "column %r is not an input, since it holds the weights or error bars", names[place]
+                    "column %r is not an input, since it holds the error bars", names[place]
                 )
     if len(set(places)) == table.width > 0:
         raise ValueError("X has no column besides the weights and error bars")

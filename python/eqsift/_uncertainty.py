@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from eqsift._cautions import cautions
 from eqsift._inputs import Columns, Floats, as_vector, named_or_given
 from eqsift.account import Account
 from eqsift.formula import Formula
@@ -25,6 +26,7 @@ class UncertaintyMethods:
     estimators_: list[Any]
     formula_: Formula
     front_: Front
+    loss: Any
 
     @property
     def account_(self) -> Account:
@@ -67,6 +69,15 @@ class UncertaintyMethods:
         """The sum of the squared errors in error bars, if `sigma` was given."""
         return self.account_.chi2
 
+    @property
+    def cautions_(self) -> list[str]:
+        """What the pick's errors say against it: outliers, uneven noise, or too large a χ²."""
+        return self._cautions()
+
+    def _cautions(self, lines: Any = None) -> list[str]:
+        check_is_fitted(self)
+        return cautions(self.account_, self.loss, lines) if vars(self).get("accounts_") else []
+
     def predict_interval(
         self, X: Any, level: float = 0.95, *, noise: bool = True, sigma: Any = None
     ) -> tuple[Floats, Floats]:
@@ -92,15 +103,14 @@ class UncertaintyMethods:
         if not self.accounts_:
             raise ValueError("intervals need fitted constants, and the preset fits none")
         account = self.account_
-        if np.isnan(account.noise):
+        if np.isnan(account.noise).any():
             raise ValueError("intervals need a built-in loss, and more rows than constants")
         variance = self._formula_variance(table)
         if noise and sigma is not None:
             variance += as_vector(np.broadcast_to(sigma, centre.shape), "sigma") ** 2
         elif noise:
-            variance += account.noise * np.abs(centre) ** account.noise_power
-        is_noise_known = account.chi2 is not None or account.noise_power == 1
-        spread = stats.norm() if is_noise_known else stats.t(account.degrees_of_freedom)
+            variance += account._noise_variance(centre)
+        spread = stats.norm() if account.is_noise_known else stats.t(account.degrees_of_freedom)
         reach: Floats = spread.ppf((1 + level) / 2) * np.sqrt(variance)
         return reach
 

@@ -28,9 +28,16 @@ class Account:
     """Of the constants that have one."""
     covariance: list[list[float]]
     """Of the fitted constants, in their order."""
-    noise: float
-    """The variance of a row of mean weight is this times the prediction to the power `noise_power`."""
-    noise_power: int
+    noise: list[float]
+    """The variance of a row of mean weight, as a polynomial in the prediction's size, lowest power first."""
+    is_noise_known: bool
+    """Whether that variance was given, and not estimated from the errors."""
+    outliers: list[int]
+    """Up to 20 rows that lie farther from the formula than chance allows, the farthest first."""
+    outlier_share: float
+    """The share of the squared errors that such rows carry."""
+    noise_growth: float
+    """How many times larger the noise is where the predictions are large than where they are small."""
     degrees_of_freedom: int
     chi2: float | None
     """The sum of the squared errors in error bars, if `sigma` was given."""
@@ -49,6 +56,9 @@ class Account:
             "covariance": np.reshape(fields["covariance"], (count, count)).tolist(),
         }
         return cls(**fields | derived)
+
+    def _noise_variance(self, predictions: Floats) -> Floats:
+        return np.polyval(self.noise[::-1], np.abs(predictions))
 
     def _directions(self) -> Floats:
         """Independent changes of the fitted constants, one standard deviation each, as rows."""

@@ -53,7 +53,7 @@ class SymbolicClassifier(SearchOptions, _targets.Picks, ClassifierMixin, BaseEst
         if not 2 <= len(classes) <= MAX_CLASSES:
             raise ValueError(f"y has {len(classes)} class(es), and needs from 2 to {MAX_CLASSES}")
         wanted = classes[1:] if len(classes) == 2 else classes
-        X, (weights,) = set_aside(X, [sample_weight])
+        X, (weights,) = set_aside(X, sample_weight)
         models = []
         for label, model in zip(
             wanted, _targets.searches(self, SymbolicRegressor, len(wanted), began), strict=True

@@ -29,11 +29,12 @@ def front_html(front: Front) -> str:
     return f"<table><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table>"
 
 
-def model_html(front: Front, target: str) -> str:
-    """The pick as an equation, over the front."""
+def model_html(front: Front, target: str, cautions: list[str]) -> str:
+    """The pick as an equation and what speaks against it, over the front."""
     formula = front[front.pick].formula
     equation = f'<p style="font-size: 1.4em">{to_mathml(formula, equals=target)}</p>'
-    return f"{equation}<p>{escape(legend(formula))}</p>{front_html(front)}"
+    notes = "".join(f"<p>{escape(text)}</p>" for text in (legend(formula), *cautions))
+    return f"{equation}{notes}{front_html(front)}"
 
 
 @contextmanager

@@ -73,7 +73,7 @@ def fit(
     ax.set_ylim(ax.get_ylim())
     ax.plot(line_x, line_y, color=_FORMULA, linewidth=1)
     shown = model if member is None else copy.copy(model).choose(member)
-    if len(formula.variables) == 1 and shown.accounts_ and not np.isnan(shown.account_.noise):
+    if len(formula.variables) == 1 and shown.accounts_ and not np.isnan(shown.account_.noise).any():
         band = shown._reach(as_columns({name: line_x}), line_y, 0.95, noise=False, sigma=None)
         ax.fill_between(
             line_x,

@@ -72,7 +72,7 @@ class SymbolicRegressor(
         if _targets.are_several(y):
             _targets.fit_each(self, SymbolicRegressor, X, y, sample_weight, sigma, validation)
             return self
-        X, (sample_weight, sigma) = set_aside(X, [sample_weight, sigma])
+        X, (sample_weight, sigma) = set_aside(X, sample_weight, sigma)
         training = Training.of(X, y, sample_weight, sigma)
         training = training if validation is None else training.validated_on(validation)
         training = replace(training, loss=OwnLoss(self.loss)) if callable(self.loss) else training

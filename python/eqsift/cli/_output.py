@@ -2,6 +2,7 @@
 
 import csv
 import io
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -16,8 +17,11 @@ def where(spellings: dict[str, str]) -> str:
     return f"where {', '.join(renamed)}" if renamed else ""
 
 
-def as_text(model: "SymbolicRegressor", errors: bool = False) -> str:
-    """The front, the pick and how the search ended. With `errors`, also the pick's constants."""
+def as_text(model: "SymbolicRegressor", errors: bool = False, lines: Any = None) -> str:
+    """The front, the pick and how the search ended. With `errors`, also the pick's constants.
+
+    `lines` are those of the file that the rows came from.
+    """
     formula = model.formula_
     read = {name for member in model.front_ for name in member.formula.variables}
     renamed = where({name: alias for name, alias in model.aliases_.items() if name in read})
@@ -27,6 +31,7 @@ def as_text(model: "SymbolicRegressor", errors: bool = False) -> str:
             f"{model.target_name_} = {formula.rounded()}",
             *([renamed] if renamed else []),
             *([f"\n{model.target_name_} = {model.account_}"] if errors and model.accounts_ else []),
+            *(f"\n{textwrap.fill(caution, 100)}" for caution in model._cautions(lines)),
             f"\n{model.n_candidates_:,} candidates in {model.fit_time_:.2f} s;"
             f" stopped: {model.stop_reason_}; seed {model.seed_}",
         ]
@@ -41,6 +46,7 @@ def as_dict(model: "SymbolicRegressor") -> dict[str, Any]:
         "target": model.target_name_,
         "formula": str(model.formula_),
         "account": as_plain(vars(model.account_)) if model.accounts_ else None,
+        "cautions": model.cautions_,
         "aliases": model.aliases_,
         "pick": model.front_.pick,
         "front": model.front_.to_dicts(),

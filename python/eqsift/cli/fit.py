@@ -97,7 +97,7 @@ def fit(
         results = [as_dict(each) for each in models]
         click.echo(json.dumps({"targets": results} if len(y) > 1 else results[0], indent=2))
     else:
-        click.echo("\n\n".join(as_text(each, errors) for each in models))
+        click.echo("\n\n".join(as_text(each, errors, table.lines) for each in models))
     if out is not None:
         model.save(out)
     if report is not None:

@@ -63,14 +63,12 @@ def evolve(  # type: ignore[misc]
         target_loss: A loss on all samples that is low enough to stop at.
         random_state: The seed. None draws one.
     """
-    if layering is None:
-        layering = fitness not in ("exact", "inherited")
-    if layering not in (True, False, "k+1", "practical"):
+    if layering not in (None, True, False, "k+1", "practical"):
         raise ValueError(f"layering must be True, False, 'k+1' or 'practical', not {layering!r}")
     seed = seed_of(random_state)
     options = {
         "fitness": fitness,
-        "layering": layering if isinstance(layering, str) else bool(layering),
+        "layering": layering if isinstance(layering, str | None) else bool(layering),
         "settings": dict(settings or {}),
         "budget": {"max_evaluations": max_evaluations, "max_time": max_time},
         "target_loss": target_loss,

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 
 from eqsift import _core
+from eqsift._cautions import cautions
 from eqsift._files import write_atomically
 from eqsift._sample import fits_log_odds, sample_for
 from eqsift.account import Account, _with_error
@@ -95,6 +96,7 @@ def _describe(model: SymbolicRegressor, index: int) -> dict[str, Any]:
         "rmse": _rounded(member.rmse, 3),
         "r2": _r_squared(member.r2),
         "verdict": verdicts[(index > front.pick) - (index < front.pick)],
+        "cautions": cautions(account, model.loss) if account else [],
         "form": account and account.form,
         "constants": _constants(account)
         if account

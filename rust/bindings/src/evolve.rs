@@ -16,7 +16,7 @@ use crate::user_problem::UserProblem;
 #[derive(Deserialize)]
 struct Request {
     fitness: Option<Fitness>,
-    layering: Layering,
+    layering: Option<Layering>,
     settings: Map<String, Value>,
     budget: Budget,
     target_loss: f64,

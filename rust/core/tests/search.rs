@@ -100,13 +100,22 @@ fn the_front_falls_and_its_errors_are_those_on_all_rows() {
         let (columns, target) = sample("x*log(y) + z", rows, (0.01, 5.0), 0.5);
         let front = search((columns.clone(), target.clone()), budget(20_000_000)).front;
         assert!(
-            front.len() >= 2 && front.is_sorted_by(|a, b| a.complexity < b.complexity && a.loss > b.loss)
+            front.len() >= 4 && front.is_sorted_by(|a, b| a.complexity < b.complexity && a.loss > b.loss)
         );
         for Member { formula, loss, .. } in front {
             let squares =
                 values(&formula, &columns).into_iter().zip(&target).map(|(value, y)| (value - y).powi(2));
             assert!((squares.sum::<f64>() / rows as f64 / loss - 1.0).abs() < 1e-9);
         }
+    }
+}
+
+#[test]
+fn the_front_shows_what_each_part_of_a_law_is_worth() {
+    let front = search(sample("x*y/z**2", 300, (1.0, 5.0), 0.0), budget(20_000_000)).front;
+    let inputs = |member: &Member| member.formula.nodes().iter().filter(|node| node.op == Op::Input).count();
+    for count in 0..=3 {
+        assert!(front.iter().any(|member| inputs(member) == count), "none reads {count} inputs");
     }
 }
 

@@ -32,9 +32,14 @@ pub enum Strategy {
 }
 
 impl Strategy {
-    /// Settings that suit many problems, with `changes` by name.
-    pub fn new(fitness: Option<Fitness>, layering: Layering, changes: &Map<String, Value>) -> Result<Self> {
-        match (layering, fitness) {
+    /// Settings that suit many problems, with `changes` by name. Children race unless they meet all samples anyway.
+    pub fn new(
+        fitness: Option<Fitness>,
+        layering: Option<Layering>,
+        changes: &Map<String, Value>,
+    ) -> Result<Self> {
+        let usual = Layering::Racing(!fitness.is_some_and(Fitness::sees_all));
+        match (layering.unwrap_or(usual), fitness) {
             (Layering::Paper(_), Some(_)) => Err(Error::Option(
                 "the paper's layered strategies draw their own samples; omit fitness".into(),
             )),
@@ -148,11 +153,11 @@ impl<P: Problem> Stepper<P::Candidate> for Crowding<'_, P> {
 /// Evolves until the problem is solved, the budget is spent or `interrupted` says so.
 ///
 /// ```
-/// use eqsift_core::evolution::{Budget, Layering, Strategy, Threads, evolve};
+/// use eqsift_core::evolution::{Budget, Strategy, Threads, evolve};
 /// use eqsift_core::rules::RuleProblem;
 ///
 /// let problem = RuleProblem::multiplexer(2, Default::default())?;
-/// let strategy = Strategy::new(None, Layering::Racing(true), &Default::default())?;
+/// let strategy = Strategy::new(None, None, &Default::default())?;
 /// let outcome = evolve(&problem, &strategy, Budget::default(), 0, &Threads::new(1)?, &|| false)?;
 /// assert_eq!(outcome.best.map(|(_, loss)| loss), Some(0.0));
 /// # Ok::<(), eqsift_core::Error>(())

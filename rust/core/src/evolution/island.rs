@@ -1,31 +1,12 @@
-//! One population under deterministic crowding, where a child must beat its parent layer by layer.
+//! One population under deterministic crowding.
 
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
+use super::race::{Layers, Seat, Solution};
 use super::stage::{Stage, draw_samples};
-use super::{Fitness, Problem, Rng, Score};
-
-/// A gain smaller than this share of the loss does not renew a solution's patience.
-const NOTABLE_GAIN: f64 = 1e-3;
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-struct Solution<C> {
-    candidate: C,
-    /// Its loss on the first layer, while that layer holds the same samples.
-    loss: Option<f64>,
-    /// Whether that loss came from its parents.
-    is_inherited: bool,
-    /// Children in a row that have not improved on it.
-    failures: u32,
-}
-
-impl<C> Solution<C> {
-    fn new(candidate: C) -> Self {
-        Self { candidate, loss: None, is_inherited: false, failures: 0 }
-    }
-}
+use super::{Fitness, Problem, Rng};
 
 /// A population with its own random stream.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -181,7 +162,7 @@ impl<C: Clone> Island<C> {
                     }
                     seat.take(problem, parent, layers);
                     if !P::SCORES_FROM_PARENT && !inherits {
-                        std::mem::swap(&mut seat.losses, &mut seat.child_losses);
+                        seat.keep_childs_losses();
                     }
                 }
                 self.children += u64::from(layers.evaluations > before);
@@ -204,126 +185,8 @@ struct Nursery<'a, P: Problem> {
 
 impl<'a, P: Problem> Nursery<'a, P> {
     fn new(stage: &'a Stage<'a, P>, any: &P::Candidate) -> Self {
-        let seat = || Seat {
-            losses: vec![None; stage.sizes().len()],
-            child_losses: vec![None; stage.sizes().len()],
-            scratches: stage.sizes().iter().map(|_| P::Scratch::default()).collect(),
-            lowest: 0,
-        };
+        let seat = || Seat::new(stage.sizes().len());
         let layers = Layers { stage, first: None, evaluations: 0 };
         Self { layers, seats: [seat(), seat()], children: [any.clone(), any.clone()] }
-    }
-}
-
-/// The stage's layers as one island sees them, and what it has spent on them.
-struct Layers<'a, P: Problem> {
-    stage: &'a Stage<'a, P>,
-    /// The island's own first layer, under dynamic fitness.
-    first: Option<P::Batch>,
-    evaluations: u64,
-}
-
-impl<P: Problem> Layers<'_, P> {
-    fn charge(&mut self, layer: usize, score: impl FnOnce(&P, &P::Batch) -> Score) -> f64 {
-        let own = self.first.as_ref().filter(|_| layer == 0);
-        let score = score(self.stage.problem, own.unwrap_or_else(|| self.stage.batch(layer)));
-        self.evaluations += score.evaluations;
-        score.loss
-    }
-}
-
-struct Win {
-    first_loss: f64,
-    is_notable: bool,
-}
-
-/// What is known of one parent on each layer.
-struct Seat<P: Problem> {
-    losses: Vec<Option<f64>>,
-    /// Those of its latest child, which keeps them if it wins.
-    child_losses: Vec<Option<f64>>,
-    scratches: Vec<P::Scratch>,
-    /// The lowest layer with enough samples for this parent.
-    lowest: usize,
-}
-
-impl<P: Problem> Seat<P> {
-    fn take(&mut self, problem: &P, parent: &mut Solution<P::Candidate>, layers: &mut Layers<P>) {
-        let (sizes, needed) = (layers.stage.sizes(), problem.fewest_samples(&parent.candidate));
-        self.lowest = sizes.partition_point(|&size| size < needed).min(sizes.len() - 1);
-        self.losses.fill(None);
-        if P::SCORES_FROM_PARENT {
-            // Before it is copied, as its children need what scoring notes in it.
-            self.parent_loss(parent, self.lowest, layers);
-        } else if self.lowest == 0 {
-            self.losses[0] = parent.loss;
-        }
-    }
-
-    fn parent_loss(
-        &mut self,
-        parent: &mut Solution<P::Candidate>,
-        layer: usize,
-        layers: &mut Layers<P>,
-    ) -> f64 {
-        let scratch = &mut self.scratches[layer];
-        let score = |problem: &P, batch: &P::Batch| problem.score(&mut parent.candidate, batch, scratch);
-        let loss = *self.losses[layer].get_or_insert_with(|| layers.charge(layer, score));
-        if layer == self.lowest {
-            parent.loss = Some(loss);
-        }
-        loss
-    }
-
-    /// Sets a child against its parent on more and more samples, until it loses or has plainly won.
-    fn race(
-        &mut self,
-        parent: &mut Solution<P::Candidate>,
-        child: &mut P::Candidate,
-        layers: &mut Layers<P>,
-    ) -> Option<Win> {
-        let (settings, sizes) = (layers.stage.settings, layers.stage.sizes());
-        let mut first_loss = None;
-        self.child_losses.fill(None);
-        for (layer, &size) in sizes.iter().enumerate().skip(self.lowest) {
-            let bar = self.parent_loss(parent, layer, layers);
-            let scratch = &mut self.scratches[layer];
-            let loss = layers.charge(layer, |problem, batch| problem.score_child(child, bar, batch, scratch));
-            self.child_losses[layer] = Some(loss);
-            let win = Win {
-                first_loss: *first_loss.get_or_insert(loss),
-                is_notable: loss < bar * (1.0 - NOTABLE_GAIN),
-            };
-            let Some(rule) = settings.layers.as_ref().filter(|_| layer + 1 < sizes.len()) else {
-                return (loss <= bar).then_some(win);
-            };
-            if loss > bar * (1.0 + rule.doubt / size as f64) || loss == f64::INFINITY {
-                return None;
-            }
-            let is_plain = loss < bar * (-rule.certainty / size as f64).exp()
-                || loss == bar && rule.tie_samples.is_some_and(|enough| size >= enough);
-            if settings.fitness != Fitness::Exact && is_plain {
-                return Some(win);
-            }
-        }
-        None
-    }
-
-    /// Replaces an inherited loss by the true one.
-    fn rescore(&mut self, parent: &mut Solution<P::Candidate>, layers: &mut Layers<P>) {
-        (self.losses[self.lowest], parent.is_inherited) = (None, false);
-        self.parent_loss(parent, self.lowest, layers);
-    }
-
-    /// Gives a child the mean of its parents' losses instead of scoring it.
-    fn inherit(
-        &mut self,
-        parent: &mut Solution<P::Candidate>,
-        mate_loss: Option<f64>,
-        layers: &mut Layers<P>,
-    ) -> Option<Win> {
-        let bar = self.parent_loss(parent, self.lowest, layers);
-        let loss = (bar + mate_loss.unwrap_or(bar)) / 2.0;
-        (loss <= bar).then_some(Win { first_loss: loss, is_notable: false })
     }
 }

@@ -6,6 +6,7 @@ pub mod layered;
 mod overrides;
 mod predictors;
 mod problem;
+mod race;
 mod run;
 mod search;
 mod settings;

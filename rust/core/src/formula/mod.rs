@@ -6,6 +6,7 @@ mod columns;
 mod definitions;
 mod evaluate;
 pub mod numbers;
+mod op_set;
 mod operators;
 mod parse;
 mod print;
@@ -19,7 +20,8 @@ pub use bulk::{Layout, NotFinite};
 pub use columns::Columns;
 pub use definitions::{Definition, Definitions};
 pub use evaluate::Evaluator;
-pub use operators::{OPERATORS, Op, OpSet, Operator, UnitRule};
+pub use op_set::OpSet;
+pub use operators::{OPERATORS, Op, Operator, UnitRule};
 pub use parse::{MAX_DEPTH, MAX_NODES, Unknown, reserved_names};
 pub use tree::Node;
 

@@ -4,7 +4,6 @@ use fearless_simd::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::simd::Real;
-use crate::{Error, Result, error::suggest};
 
 /// What an operator asks of the units of its arguments, and gives in return.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -67,7 +66,6 @@ macro_rules! operators {
             Constant,
             /// A number to fit.
             Parameter,
-            $(#[doc = concat!("`", $name, "`")] $op,)*
             // The user's own operators, which `Definitions` writes out.
             #[doc(hidden)] Unary1,
             #[doc(hidden)] Unary2,
@@ -79,6 +77,7 @@ macro_rules! operators {
             #[doc(hidden)] Binary2,
             #[doc(hidden)] Binary3,
             #[doc(hidden)] Binary4,
+            $(#[doc = concat!("`", $name, "`")] $op,)*
         }
 
         /// Every operator, in the order of [`Op`].
@@ -155,6 +154,7 @@ macro_rules! operators {
     };
 }
 
+// Checkpoints store an operator by its place here, so a new one goes last.
 // `a` and `b` are the arguments, `v` is the value, and `n!` makes a vector of one number.
 operators! {
     (s, T, a, b, v, n)
@@ -245,21 +245,20 @@ fn unless_zero<S: Simd, T: Real>(simd: S, base: T::Native<S>, slope: T::Native<S
     base.simd_eq(zero).select(zero, slope)
 }
 
-const LEAVES: usize = 3;
-const KINDS: usize = LEAVES + OPERATORS.len() + Op::DEFINED.len();
+const FIRST_ROW: usize = OPERATORS[0].op as usize;
+const KINDS: usize = FIRST_ROW + OPERATORS.len();
 
 /// Arity and cost by code, packed so that the search's inner loops touch one cache line.
 const ARITY_AND_COST: [(u8, u8); KINDS] = {
     let mut table = [(0, 1); KINDS];
     table[Op::Parameter as usize].1 = 2;
-    let mut row = 0;
-    while row < OPERATORS.len() {
-        table[LEAVES + row] = (OPERATORS[row].arity as u8, OPERATORS[row].cost as u8);
-        row += 1;
-    }
-    while LEAVES + row < KINDS {
-        table[LEAVES + row] = (if LEAVES + row < Op::Binary1 as usize { 1 } else { 2 }, 2);
-        row += 1;
+    let mut code = Op::Unary1 as usize;
+    while code < KINDS {
+        table[code] = match code.checked_sub(FIRST_ROW) {
+            Some(row) => (OPERATORS[row].arity as u8, OPERATORS[row].cost as u8),
+            None => (if code < Op::Binary1 as usize { 1 } else { 2 }, 2),
+        };
+        code += 1;
     }
     table
 };
@@ -282,12 +281,12 @@ impl Op {
     /// Whether it is one of [`Self::DEFINED`].
     #[inline]
     pub fn is_defined(self) -> bool {
-        self >= Self::Unary1
+        (Self::Unary1..=Self::Binary4).contains(&self)
     }
 
     /// Its row of the table. Leaves and the user's operators have none.
     pub fn operator(self) -> Option<&'static Operator> {
-        (self as usize).checked_sub(LEAVES).and_then(|row| OPERATORS.get(row))
+        (self as usize).checked_sub(FIRST_ROW).and_then(|row| OPERATORS.get(row))
     }
 
     const fn is_long(self) -> bool {
@@ -309,42 +308,5 @@ impl Op {
     #[inline]
     pub fn cost(self) -> u32 {
         ARITY_AND_COST[self as usize].1.into()
-    }
-}
-
-/// The operators that a search may use. Leaves and negation are always in it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct OpSet(u64);
-
-impl OpSet {
-    /// Every operator.
-    pub const ALL: Self = Self((1 << Op::Unary1 as u32) - 1);
-
-    /// These operators.
-    pub fn of(ops: impl IntoIterator<Item = Op>) -> Self {
-        let always = [Op::Input, Op::Constant, Op::Parameter, Op::Neg];
-        Self(ops.into_iter().chain(always).fold(0, |bits, op| bits | 1 << op as u32))
-    }
-
-    /// The operators with these names.
-    pub fn named(names: &[impl AsRef<str>]) -> Result<Self> {
-        let find = |name: &str| {
-            Op::named(name).ok_or_else(|| {
-                let hint = suggest(name, OPERATORS.iter().map(|row| row.name));
-                Error::Option(format!("unknown operator '{name}': {hint}"))
-            })
-        };
-        Ok(Self::of(names.iter().map(|name| find(name.as_ref())).collect::<Result<Vec<_>>>()?))
-    }
-
-    /// Whether it holds `op`.
-    #[inline]
-    pub fn has(self, op: Op) -> bool {
-        self.0 >> op as u32 & 1 == 1
-    }
-
-    /// Its operators other than negation, in table order.
-    pub fn iter(self) -> impl Iterator<Item = Op> {
-        OPERATORS.iter().map(|row| row.op).chain(Op::DEFINED).filter(move |&op| self.has(op) && op != Op::Neg)
     }
 }

@@ -33,7 +33,16 @@ pub(super) fn print(nodes: &[Node], names: &[String], digits: Option<usize>) -> 
         stack.push(match node.op {
             Op::Input => Text(names[node.input as usize].clone(), Atom),
             Op::Constant | Op::Parameter => number(node.value, digits),
-            Op::Add | Op::Sub => Text(format!("{} {name} {}", next(Sum), next(Product)), Sum),
+            Op::Add | Op::Sub => {
+                let (first, second) = (next(Sum), next(Product));
+                // A reader expects `a - 2*b`. Full text stays as it is, so that it reads back as the same tree.
+                match second.strip_prefix('-').filter(|_| digits.is_some()) {
+                    Some(size) => {
+                        Text(format!("{first} {} {size}", if node.op == Op::Add { '-' } else { '+' }), Sum)
+                    }
+                    None => Text(format!("{first} {name} {second}"), Sum),
+                }
+            }
             Op::Mul | Op::Div => Text(format!("{}{name}{}", next(Product), next(Sign)), Product),
             Op::Neg => Text(format!("-{}", next(Power)), Sign),
             Op::Square => Text(format!("{}**2", next(Atom)), Power),

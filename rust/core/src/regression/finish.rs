@@ -2,10 +2,12 @@
 
 use std::time::Instant;
 
-use super::Member;
+use super::clock::has_passed;
 use super::constants::{Effort, Fitter};
 use super::front::{Entry, Front};
+use super::polish::Polisher;
 use super::rows::{Data, Weighting};
+use super::{Member, repick};
 use crate::evolution::Threads;
 
 /// A longer formula is shown only if it lowers the loss by this share.
@@ -20,19 +22,30 @@ pub fn member(entry: &Entry, data: &Data) -> Member {
     Member { formula: entry.formula.clone(), complexity: entry.complexity, loss: rmse * rmse, rmse, r2 }
 }
 
-/// About how long [`on_all_rows`] takes.
+/// About how long [`finished`] takes.
 pub fn seconds(front: &Front, data: &Data) -> f64 {
-    let nodes: usize = front.entries().iter().map(|entry| entry.formula.nodes().len() + 10).sum();
+    let second_look = if repick::is_uneven(front, data) { repick::seconds(front, data) } else { 0.0 };
+    measuring_seconds(front.entries(), data) + second_look
+}
+
+/// About how long these formulas take on all rows.
+pub fn measuring_seconds<'a>(entries: impl IntoIterator<Item = &'a Entry>, data: &Data) -> f64 {
+    let nodes: usize = entries.into_iter().map(|entry| entry.formula.nodes().len() + 10).sum();
     (nodes * data.table.rows()) as f64 * NODE_ROW_SECONDS + 1e-3
 }
 
 /// Refits and measures a front on every row, the pick first. As the deadline nears, formulas are measured
 /// without a refit, and after it they are left out.
-pub fn on_all_rows(front: &Front, data: &Data, threads: &Threads, deadline: Option<Instant>) -> Front {
-    let pick = front.pick(data.table.rows());
-    let mut entries: Vec<(usize, Entry)> = front.entries().iter().cloned().enumerate().collect();
+fn on_all_rows(
+    entries: Vec<Entry>,
+    pick: usize,
+    data: &Data,
+    threads: &Threads,
+    deadline: Option<Instant>,
+) -> Vec<Entry> {
+    let mut entries: Vec<(usize, Entry)> = entries.into_iter().enumerate().collect();
     entries.sort_by_key(|(index, _)| (*index != pick, *index != 0, index.abs_diff(pick)));
-    let is_late = || data.is_sampled() && deadline.is_some_and(|deadline| Instant::now() >= deadline);
+    let is_late = || data.is_sampled() && has_passed(deadline);
     let improve = |entry: &mut Entry, passes: usize| {
         let (mut nodes, mut fitter) = (entry.formula.nodes().to_vec(), Fitter::default());
         entry.loss = match passes {
@@ -59,19 +72,42 @@ pub fn on_all_rows(front: &Front, data: &Data, threads: &Threads, deadline: Opti
         3
     };
     threads.map(&mut entries, |(_, entry)| (!entry.is_exact && has_time()).then(|| improve(entry, passes)));
-    let mut finished = Front::default();
-    for (_, entry) in entries {
-        finished.offer(entry);
+    entries.sort_by_key(|(index, _)| *index);
+    entries.into_iter().map(|(_, entry)| entry).collect()
+}
+
+/// The members that the user gets, and the position of the pick.
+pub fn finished(
+    front: &Front,
+    mut polisher: Polisher,
+    threads: &Threads,
+    deadline: Option<Instant>,
+) -> (Vec<Member>, usize) {
+    let (data, is_late) = (polisher.data, || has_passed(deadline));
+    let (mut entries, mut pick) = (front.entries().to_vec(), front.pick(data.table.rows()));
+    let second =
+        repick::is_uneven(front, data).then(|| repick::by_scatter(front, data, threads, &is_late)).flatten();
+    if let Some(position) = second {
+        let entry = repick::without_outliers_parts(&entries[position], &mut polisher, &is_late)
+            .unwrap_or_else(|| entries[position].clone());
+        entries.retain(|other| other.complexity != entry.complexity);
+        pick = entries.partition_point(|other| other.complexity < entry.complexity);
+        entries.insert(pick, entry);
     }
-    finished
+    let complexity = entries[pick].complexity;
+    let entries = on_all_rows(entries, pick, data, threads, deadline);
+    if let Some(pick) = second.and(entries.iter().position(|entry| entry.complexity == complexity)) {
+        return members(&entries, pick, data);
+    }
+    let front = Front::from_iter(entries);
+    members(front.entries(), front.pick(data.table.rows()), data)
 }
 
 /// The members of a front and the position of its pick, without those that a simpler one matches on loss.
-pub fn members(front: &Front, data: &Data) -> (Vec<Member>, usize) {
-    let pick = front.pick(data.table.rows());
+pub fn members(entries: &[Entry], pick: usize, data: &Data) -> (Vec<Member>, usize) {
     let (mut members, mut position, mut lowest) = (Vec::new(), 0, f64::INFINITY);
-    for (index, entry) in front.entries().iter().enumerate() {
-        let outdoes_pick = index < pick && entry.loss <= front.entries()[pick].loss;
+    for (index, entry) in entries.iter().enumerate() {
+        let outdoes_pick = index < pick && entry.loss <= entries[pick].loss;
         if index == pick {
             position = members.len();
         }

@@ -12,7 +12,7 @@ const LEAST_GAIN: f64 = 1e-6;
 const LOSS_FLOOR: f64 = 1e-24;
 
 /// What a unit of complexity takes to describe: about the logarithm of the choices for one node.
-const NATS_PER_UNIT: f64 = 1.75;
+pub const NATS_PER_UNIT: f64 = 1.75;
 /// With many rows any gain is significant. A unit of complexity must still save this share of the loss.
 const LEAST_PRICE: f64 = 0.001;
 
@@ -39,6 +39,11 @@ impl Entry {
         if self.is_exact { 0.0 } else { (self.loss + LOSS_FLOOR) * self.risk.inflation }
     }
 
+    /// What the pick goes by.
+    fn charged_loss(&self) -> f64 {
+        self.expected_loss() * self.risk.digits
+    }
+
     /// The share of the loss that one unit of complexity must save here, on a table of `rows` rows.
     pub fn price(&self, rows: usize) -> f64 {
         // Each number uses up a row. A simple one was chosen from a short list, and uses up half.
@@ -63,9 +68,11 @@ pub struct Front {
     entries: Vec<Entry>,
 }
 
-impl From<Entry> for Front {
-    fn from(entry: Entry) -> Self {
-        Self { entries: vec![entry] }
+impl FromIterator<Entry> for Front {
+    fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
+        let mut front = Self::default();
+        entries.into_iter().for_each(|entry| _ = front.offer(entry));
+        front
     }
 }
 
@@ -132,7 +139,7 @@ impl Front {
         for (index, entry) in self.entries.iter().enumerate().skip(1) {
             let held = &self.entries[pick];
             let added = f64::from(entry.complexity - held.complexity);
-            if (held.expected_loss() / entry.expected_loss()).ln() > entry.price(rows) * added {
+            if (held.charged_loss() / entry.charged_loss()).ln() > entry.price(rows) * added {
                 pick = index;
             }
         }

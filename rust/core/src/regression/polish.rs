@@ -1,11 +1,12 @@
 //! From a promising tree to a formula fit to show: simplified, refitted, and with constants snapped.
 
-use super::constants::{Curvature, Effort, Fitter};
+use super::constants::{Curvature, Effort, Fitter, Unknowns};
 use super::front::{Entry, Front};
 use super::risk;
 use super::rows::{Data, Source, Weighting};
-use crate::formula::numbers::{Simple, round_to_digits};
-use crate::formula::{Formula, Node, Op, OpSet, tree};
+use super::snaps::{MOST_REFUSALS, Snap};
+use crate::formula::numbers::round_to_digits;
+use crate::formula::{Algebra, Formula, Node, OpSet, tree};
 use crate::{Error, Result};
 
 /// Snapping and factoring seldom leave less than this share of a tree's complexity.
@@ -16,15 +17,9 @@ const NEARLY_EXACT: f64 = 1e-5;
 /// The rise in χ² that rewriting may cause, as a simple number that arithmetic makes is no longer fitted.
 const SAME_FUNCTION: f64 = 10.0;
 
-/// Exponents are often simple. Other numbers depend on the units, and need this many nats more of evidence.
-const COEFFICIENT_DOUBT: f64 = 3.0;
-
-/// Snapping ends when the data have objected this many times in a row.
-const MOST_REFUSALS: usize = 4;
-
 /// Polishes trees for one table.
 pub struct Polisher<'a> {
-    data: &'a Data,
+    pub(super) data: &'a Data,
     operators: OpSet,
     max_complexity: u32,
     /// Counts the point evaluations spent.
@@ -40,21 +35,14 @@ struct Fitted {
     weighting: Weighting,
 }
 
-/// A simple value that a parameter might really have.
-struct Snap {
-    position: usize,
-    value: f64,
-    /// By how much it may raise χ², and how much of that it is expected to leave unused.
-    allowance: f64,
-    margin: f64,
-    /// By how much it would raise the squared error if nothing else moved. Infinite if the parameter does nothing.
-    upset: f64,
-}
-
 impl<'a> Polisher<'a> {
     /// A polisher whose formulas keep to these operators and this complexity.
     pub fn new(data: &'a Data, operators: OpSet, max_complexity: u32) -> Self {
         Self { data, operators, max_complexity, fitter: Fitter::default() }
+    }
+
+    pub(super) fn algebra(&self) -> Algebra<'a> {
+        self.data.algebra(self.operators)
     }
 
     fn is_exact(&self, relative_loss: f64) -> bool {
@@ -66,10 +54,10 @@ impl<'a> Polisher<'a> {
         Fitted { nodes, curvature, weighting }
     }
 
-    /// The front of the best constant.
-    pub fn constant_front(&mut self) -> Result<Front> {
+    /// The best constant.
+    pub fn constant(&mut self) -> Result<Entry> {
         let entry = self.entry(vec![Node::parameter(self.data.mean())], true, &Front::default());
-        entry.map(Front::from).ok_or_else(|| {
+        entry.ok_or_else(|| {
             Error::Data("the target's values are too large: their squares overflow float64".into())
         })
     }
@@ -82,7 +70,7 @@ impl<'a> Polisher<'a> {
 
     /// The polished form of a tree, unless it has no hope of a place on `front`.
     pub fn polish(&mut self, nodes: &[Node], front: &Front) -> Option<Entry> {
-        let (algebra, quick) = (self.data.algebra(self.operators), self.data.quick());
+        let (algebra, quick) = (self.algebra(), self.data.quick());
         let nodes = algebra.collect(nodes);
         if !tree::has_input(&nodes) {
             return None;
@@ -162,11 +150,10 @@ impl<'a> Polisher<'a> {
 
     /// A zero or a one removes nodes, and may leave other parameters redundant.
     fn without_dead_parts(&mut self, fitted: Fitted, snap: &Snap) -> Fitted {
-        if snap.value != 0.0 && snap.value.abs() != 1.0 && snap.value.abs() != 2.0 && snap.value.abs() != 0.5
-        {
+        if ![0.0, 0.5, 1.0, 2.0].contains(&snap.value.abs()) {
             return fitted;
         }
-        let collected = self.fit(self.data.algebra(self.operators).collect(&fitted.nodes), fitted.weighting);
+        let collected = self.fit(self.algebra().collect(&fitted.nodes), fitted.weighting);
         let is_shorter = tree::complexity(&collected.nodes) < tree::complexity(&fitted.nodes);
         if is_shorter && self.is_no_worse(&collected, &fitted, SAME_FUNCTION) { collected } else { fitted }
     }
@@ -185,41 +172,22 @@ impl<'a> Polisher<'a> {
 
     fn snaps(&self, fitted: &Fitted) -> Vec<Snap> {
         let Some(covariance) = fitted.curvature.covariance() else { return Vec::new() };
-        let (variance, rows) = (self.variance(fitted), fitted.curvature.rows as f64);
-        let parameters = fitted.nodes.iter().enumerate().filter(|(_, node)| node.op == Op::Parameter);
-        let likeliest = |(index, (position, node)): (usize, (usize, &Node))| {
-            let squared_error = covariance[(index, index)] * variance;
+        let Fitted { nodes, curvature, .. } = fitted;
+        let likeliest = |(index, position): (usize, usize)| {
+            let squared_error = covariance[(index, index)] * self.variance(fitted);
             let error = if squared_error > 0.0 { squared_error.sqrt() } else { f64::INFINITY };
-            // The better a number is known, the less likely it is to lie near a simple one by chance.
-            let sharpness = (node.value.abs() / error).ln();
-            let is_exponent = fitted.nodes.get(position + 1).is_some_and(|next| next.op == Op::Pow);
-            let doubt = if is_exponent { 0.0 } else { COEFFICIENT_DOUBT };
-            let snap = |simple: Simple| {
-                let allowance = match simple.value {
-                    0.0 | 1.0 => (rows.ln() + 2.0).max(2.0 * sharpness.min(8.0)),
-                    _ => (2.0 * (sharpness - simple.surprise() - doubt)).min(16.0),
-                };
-                let cost = ((simple.value - node.value.abs()) / error).powi(2) + simple.surprise();
-                let margin = allowance - cost + simple.surprise().min(allowance.max(0.0)) / 2.0;
-                Snap {
-                    position,
-                    value: simple.value.copysign(node.value) + 0.0,
-                    allowance,
-                    margin,
-                    upset: if error.is_finite() {
-                        (simple.value - node.value.abs()).powi(2) * fitted.curvature.steepness(index)
-                    } else {
-                        error
-                    },
-                }
-            };
-            Simple::near(node.value, 4.0 * error).map(snap).max_by(|a, b| a.margin.total_cmp(&b.margin))
+            let snap = Snap::likeliest(nodes, position, error, curvature.rows)?;
+            // By how much it would raise the squared error if nothing else moved.
+            let upset = (snap.value - nodes[position].value).powi(2) * curvature.gram()[(index, index)];
+            Some((snap, if error.is_finite() { upset } else { error }))
         };
-        let mut snaps: Vec<Snap> =
-            parameters.enumerate().filter_map(likeliest).filter(|snap| snap.margin > 0.0).collect();
+        let mut snaps: Vec<_> =
+            Unknowns::apart(nodes).positions.into_iter().enumerate().filter_map(likeliest).collect();
         // A zero takes a whole term with it, and the parameters inside that nothing pins down.
-        snaps.sort_by(|a, b| (b.value == 0.0).cmp(&(a.value == 0.0)).then(a.upset.total_cmp(&b.upset)));
-        snaps
+        snaps.sort_by(|(a, first), (b, second)| {
+            (b.value == 0.0).cmp(&(a.value == 0.0)).then(first.total_cmp(second))
+        });
+        snaps.into_iter().map(|(snap, _)| snap).collect()
     }
 
     /// Fits a finished tree on all searched rows, and measures it.
@@ -237,12 +205,9 @@ impl<'a> Polisher<'a> {
         let is_telling =
             complexity <= 2 || -spare_rows * self.data.precision.relative.ln() > 2.0 * f64::from(complexity);
         let is_exact = may_be_exact && is_telling && self.settle_exact(&mut nodes, searched);
-        if !is_exact {
-            if self.fitter.loss(&nodes, quick, Weighting::Given)
-                > (1.01 + self.luck()) * front.quick_loss_at(complexity)
-            {
-                return None;
-            }
+        let bar = (1.01 + self.luck()) * front.quick_loss_at(complexity);
+        if !is_exact && self.fitter.loss(&nodes, quick, Weighting::Given) > bar {
+            return None;
         }
         let effort = if is_exact { Effort::NONE } else { Effort::SEARCH };
         let curvature = self.fitter.fit(&mut nodes, searched, Weighting::Given, effort);

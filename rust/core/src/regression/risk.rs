@@ -19,6 +19,8 @@ const MOST_LEVERAGE: f64 = 0.999;
 pub struct Risk {
     /// The expected loss on new rows over the loss on these: at least one.
     pub inflation: f64,
+    /// What the loss is further multiplied by to pay for the parameters' digits.
+    pub digits: f64,
     /// How many Gaussian errors would pin the loss down as well as these errors do.
     pub effective_rows: f64,
 }
@@ -26,16 +28,16 @@ pub struct Risk {
 impl Risk {
     /// That of a loss which was measured on so many rows that were not fitted.
     pub fn none(rows: usize) -> Self {
-        Self { inflation: 1.0, effective_rows: rows as f64 }
+        Self { inflation: 1.0, digits: 1.0, effective_rows: rows as f64 }
     }
-}
 
-/// As [`assess`] for a `loss` other than squares, where each row and each number is taken to be a usual one.
-pub fn guess(fitter: &mut Fitter, nodes: &[Node], loss: f64, rows: &Rows) -> Risk {
-    let (count, unknowns) = (rows.count() as f64, Unknowns::of(nodes).count() as f64);
-    let left_out = (count + unknowns) / (count - unknowns).max(0.01);
-    let stated = digits_penalty(std::iter::repeat_n(1.0 / loss, unknowns as usize), rows);
-    Risk { inflation: left_out * stated * pole_penalty(fitter, nodes, rows), effective_rows: count }
+    /// As [`assess`] for a `loss` other than squares, where each row and each number is taken to be a usual one.
+    pub fn rough(fitter: &mut Fitter, nodes: &[Node], loss: f64, rows: &Rows) -> Self {
+        let (count, unknowns) = (rows.count() as f64, Unknowns::of(nodes).count() as f64);
+        let left_out = (count + unknowns) / (count - unknowns).max(0.01);
+        let digits = digits_penalty(std::iter::repeat_n(1.0 / loss, unknowns as usize), rows);
+        Self { inflation: left_out * pole_penalty(fitter, nodes, rows), digits, effective_rows: count }
+    }
 }
 
 /// Estimates leave-one-out errors from each row's leverage, and looks for poles.
@@ -66,10 +68,11 @@ pub fn assess(fitter: &mut Fitter, nodes: &[Node], curvature: &Curvature, rows: 
     let values = nodes.iter().filter(|node| node.op == Op::Parameter).map(|node| node.value);
     let effect =
         |(value, slope): (f64, &[f64])| slope.iter().map(|slope| (slope * value).powi(2)).sum::<f64>();
-    let stated = digits_penalty(values.zip(slopes.chunks(stride)).map(|pair| effect(pair) / total), rows);
+    let digits = digits_penalty(values.zip(slopes.chunks(stride)).map(|pair| effect(pair) / total), rows);
     let poles = pole_penalty(fitter, nodes, rows);
     Risk {
-        inflation: left_out.max(1.0) * stated * poles,
+        inflation: left_out.max(1.0) * poles,
+        digits,
         effective_rows: (3.0 / fourth_powers).min(rows.count() as f64),
     }
 }
@@ -90,7 +93,7 @@ fn pole_penalty(fitter: &mut Fitter, nodes: &[Node], rows: &Rows) -> f64 {
     if is_defined { 1.0 } else { EDGE_PENALTY }
 }
 
-/// Whether something that the tree divides by, or takes the logarithm of, changes sign between rows.
+/// Whether something that the tree divides by, or takes the logarithm of, changes sign between rows or is zero on one.
 fn has_pole(fitter: &mut Fitter, nodes: &[Node], rows: &Rows) -> bool {
     (0..nodes.len()).any(|index| {
         let (root, first, second) = tree::split(&nodes[tree::subtree(nodes, index)]);
@@ -116,7 +119,7 @@ fn crosses_zero(fitter: &mut Fitter, nodes: &[Node], rows: &Rows) -> bool {
         Op::Div | Op::Neg | Op::Square | Op::Sqrt | Op::Abs | Op::Pow => crosses_zero(fitter, first, rows),
         _ => {
             let values = fitter.values(nodes, rows);
-            values.iter().any(|&value| value < 0.0) && values.iter().any(|&value| value > 0.0)
+            values.iter().any(|&value| value <= 0.0) && values.iter().any(|&value| value >= 0.0)
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Rows of the table, laid out for the evaluator.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rand::SeedableRng;
 
@@ -30,13 +30,13 @@ pub enum Weighting {
 #[derive(Debug)]
 pub struct Rows {
     /// The inputs.
-    pub inputs: Columns<f64>,
+    pub inputs: Arc<Columns<f64>>,
     /// The target.
     pub target: Buffer<f64>,
     /// Root weights, over the target's size, so that a mean square is a share of the target's.
     given: Buffer<f64>,
     relative: OnceLock<Buffer<f64>>,
-    recombined: OnceLock<Columns<f64>>,
+    recombined: Arc<OnceLock<Columns<f64>>>,
     floor: f64,
 }
 
@@ -44,6 +44,19 @@ impl Rows {
     /// The number of rows, without padding.
     pub fn count(&self) -> usize {
         self.inputs.rows()
+    }
+
+    /// The same rows, with each one's error multiplied by a factor. One that is not finite hides its row.
+    pub fn scaled(&self, factors: &[f64]) -> Self {
+        let scale = |(given, factor): (&f64, &f64)| if factor.is_finite() { given * factor } else { 0.0 };
+        Self {
+            inputs: self.inputs.clone(),
+            target: Buffer::padded_from(self.target.iter().copied()),
+            given: Buffer::padded_from(self.given.iter().zip(factors).map(scale)),
+            relative: OnceLock::new(),
+            recombined: self.recombined.clone(),
+            floor: self.floor,
+        }
     }
 
     /// Inputs that could have been measured: each has a value that it has here, whatever the others' values.
@@ -138,11 +151,11 @@ impl Data {
         inputs.definitions.clone_from(&self.table.definitions);
         let over_size = 1.0 / self.size;
         Rows {
-            inputs,
+            inputs: inputs.into(),
             target: Buffer::padded_from(rows.clone().map(|row| self.table.target[row])),
             given: Buffer::padded_from(rows.map(|row: usize| scale(row) * over_size)),
             relative: OnceLock::new(),
-            recombined: OnceLock::new(),
+            recombined: Arc::default(),
             floor: self.precision.floor,
         }
     }
@@ -153,7 +166,8 @@ impl Data {
         self.rows_with(Columns::gather(&self.table.columns, &rows), rows.iter().map(|&row| row as usize))
     }
 
-    fn some_samples(&self, count: usize) -> Vec<u32> {
+    /// So many of the searched rows, or all if there are no more, and always the same ones.
+    pub fn some_samples(&self, count: usize) -> Vec<u32> {
         let mut samples = draw_samples(self.searched_rows.len(), count, &mut Rng::seed_from_u64(0));
         samples.sort_unstable();
         samples

@@ -87,9 +87,9 @@ impl Curvature {
         step.iter().all(|change| change.is_finite()).then_some(step)
     }
 
-    /// The sum of the squared scaled slopes in one unknown.
-    pub fn steepness(&self, unknown: usize) -> f64 {
-        self.gram[(unknown, unknown)]
+    /// The sums of the products of the scaled slopes.
+    pub fn gram(&self) -> &DMatrix<f64> {
+        &self.gram
     }
 
     /// The covariance of the unknowns where each scaled error has a variance of one. Redundant ones get a vast one.

@@ -8,7 +8,7 @@ use super::method::{Epoch, News, Pick, Results, Searcher, Work};
 use crate::evolution::{Problem, Run, Threads, all_samples};
 use crate::formula::{Columns, OpSet};
 use crate::regression::constants::Fitter;
-use crate::regression::front::{Entry, Front};
+use crate::regression::front::Entry;
 use crate::regression::polish::Polisher;
 use crate::regression::preset::{self, PresetSettings, Tree, TreeProblem};
 use crate::regression::risk::Risk;
@@ -33,7 +33,7 @@ const HONOURED: [&str; 9] = [
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct State {
     run: Run<Tree>,
-    pub front: Front,
+    pub champion: Entry,
 }
 
 pub struct Faithful {
@@ -64,17 +64,17 @@ impl Faithful {
         let problem = TreeProblem::new(&inputs, table.target(), &operators, settings.tree)?;
         let run = Run::new(table.rows(), &settings.search, options.seed);
         let data = Data::new(table, options.seed);
-        let front = Polisher::new(&data, OpSet::ALL, u32::MAX).constant_front()?;
-        Ok(Self { data, state: State { run, front }, all: all_samples(&problem), problem, settings })
+        let champion = Polisher::new(&data, OpSet::ALL, u32::MAX).constant()?;
+        Ok(Self { data, state: State { run, champion }, all: all_samples(&problem), problem, settings })
     }
 
     /// `None` for a champion that is finite in float32 but not in float64.
-    fn front_of(&self, run: &Run<Tree>) -> Option<Front> {
+    fn champion_of(&self, run: &Run<Tree>) -> Option<Entry> {
         let (tree, error) = run.champion.as_ref()?;
         let (formula, is_exact) = (tree.formula(), self.problem.is_solved(*error));
         let loss = Fitter::default().loss(formula.nodes(), &self.data, Weighting::Given);
         let (complexity, risk) = (formula.complexity(), Risk::none(self.data.table.rows()));
-        loss.is_finite().then(|| Entry { formula, complexity, loss, quick_loss: loss, risk, is_exact }.into())
+        loss.is_finite().then_some(Entry { formula, complexity, loss, quick_loss: loss, risk, is_exact })
     }
 }
 
@@ -88,8 +88,8 @@ impl Searcher for Faithful {
         let before = error(&self.state.run);
         self.state.run.advance((&self.problem, &self.all), &self.settings.search, allowance, threads, halted);
         let has_changed = error(&self.state.run) != before;
-        if let Some(front) = has_changed.then(|| self.front_of(&self.state.run)).flatten() {
-            self.state.front = front;
+        if let Some(champion) = has_changed.then(|| self.champion_of(&self.state.run)).flatten() {
+            self.state.champion = champion;
         }
         News { has_changed, predictor_rows: self.state.run.search.predictor_samples().to_vec() }
     }
@@ -99,16 +99,16 @@ impl Searcher for Faithful {
     }
 
     fn pick(&self) -> Pick {
-        let entry = &self.state.front.entries()[0];
+        let entry = &self.state.champion;
         Pick { member: finish::member(entry, &self.data), lingering: entry.is_exact.then_some(0) }
     }
 
     fn members(&self) -> (Vec<Member>, usize) {
-        finish::members(&self.state.front, &self.data)
+        (vec![self.pick().member], 0)
     }
 
     fn finishing_seconds(&self) -> f64 {
-        finish::seconds(&self.state.front, &self.data)
+        finish::measuring_seconds([&self.state.champion], &self.data)
     }
 
     /// After a last convergence test. Nothing is fitted, so there are no accounts.
@@ -117,8 +117,7 @@ impl Searcher for Faithful {
         if !run.is_solved(&self.problem) {
             run.test_leader((&self.problem, &self.all));
         }
-        let (members, pick) =
-            finish::members(self.front_of(&run).as_ref().unwrap_or(&self.state.front), &self.data);
-        (members, Vec::new(), pick)
+        let entry = self.champion_of(&run).unwrap_or_else(|| self.state.champion.clone());
+        (vec![finish::member(&entry, &self.data)], Vec::new(), 0)
     }
 }

@@ -3,14 +3,14 @@
 
 use std::time::Instant;
 
-use super::clock::has_passed;
 use super::method::{Epoch, News, Pick, Results, Searcher, Work};
 use super::tuned::{Tuned, Workbench};
 use crate::Result;
 use crate::evolution::{Search, Threads};
+use crate::regression::clock::{has_passed, part_way};
 use crate::regression::front::Front;
 use crate::regression::knowledge::{Guide, GuideState};
-use crate::regression::{Member, Options, Table, finish};
+use crate::regression::{Member, Options, Table};
 
 /// A round's search gets this many times the point evaluations of the review before it, whose own are dearer.
 const SEARCH_PER_REVIEW: u64 = 16;
@@ -54,7 +54,7 @@ impl Guided {
         let mut polisher = bench.lenient_polisher();
         let old = if is_stale { std::mem::take(front) } else { Front::default() };
         if front.entries().is_empty() {
-            *front = polisher.constant_front().unwrap_or_default();
+            *front = polisher.constant().into_iter().collect();
         }
         for entry in old.entries() {
             polisher.entry(entry.formula.nodes().to_vec(), true, front).map(|entry| front.offer(entry));
@@ -147,16 +147,14 @@ impl Searcher for Guided {
     }
 
     fn finishing_seconds(&self) -> f64 {
-        finish::seconds(&self.inner.state.front, &self.inner.bench.data)
-            + self.guide.finishing_seconds(&self.state)
+        self.inner.finishing_seconds() + self.guide.finishing_seconds(&self.state)
     }
 
     fn finish(&self, threads: &Threads, deadline: Option<Instant>) -> Results {
         let mut state = self.state.clone();
         if !self.guide.is_curve_fit() {
-            let now = Instant::now();
-            let review_end = deadline.map(|end| now + end.saturating_duration_since(now) / 3);
-            self.guide.review(&mut state, &self.inner.state.front, threads, &|| has_passed(review_end));
+            let (working, review_end) = (self.inner.filled_front(deadline), part_way(deadline));
+            self.guide.review(&mut state, &working, threads, &|| has_passed(review_end));
         }
         self.guide.finish(&state, threads, deadline)
     }

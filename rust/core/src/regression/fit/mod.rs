@@ -1,6 +1,5 @@
 //! One search for formulas, from a table to an outcome: its budget, its log, and the method that does the work.
 
-mod clock;
 mod faithful;
 mod guided;
 mod log;
@@ -11,13 +10,13 @@ mod tuned;
 
 use std::time::{Duration, Instant};
 
-use self::clock::{Clock, has_passed};
 use self::log::Log;
 use self::method::{Epoch, Method, News};
 pub use self::remote::Sent;
 pub use self::snapshot::Snapshot;
+use super::clock::{Clock, has_passed};
 use super::outcome::{Outcome, Progress};
-use super::{Options, Table};
+use super::{Options, Table, repick};
 use crate::Result;
 use crate::evolution::{StopReason, Threads};
 
@@ -150,6 +149,7 @@ impl Fit {
         };
         let (work, (front, accounts, pick)) =
             (self.method.work(), self.method.finish(&self.threads, deadline));
+        let pick = repick::by_error_bars(&front, &accounts, pick).unwrap_or(pick);
         Outcome {
             front,
             accounts,

@@ -9,10 +9,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Fit;
-use super::clock::{Clock, has_passed};
 use super::method::{Epoch, Method};
 use super::tuned::Tuned;
 use crate::evolution::{Island, View};
+use crate::regression::clock::{Clock, has_passed};
 use crate::regression::front::{Entry, Front};
 use crate::regression::knowledge::GuideState;
 use crate::regression::terms::Model;

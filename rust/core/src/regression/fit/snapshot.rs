@@ -165,7 +165,7 @@ impl Fit {
             (Method::Guided(guided), State::Guided(inner, state)) => {
                 is_sound(inner, usize::MAX) && guided.guide.accepts(state)
             }
-            (Method::Faithful(_), State::Faithful(state)) => state.front.is_whole(self.width),
+            (Method::Faithful(_), State::Faithful(state)) => state.champion.formula.width() <= self.width,
             _ => false,
         };
         let is_over_table = |step: &Milestone| step.pick.formula.width() <= self.width;

@@ -8,13 +8,14 @@ use super::method::{Epoch, News, Pick, Results, Searcher, Work};
 use crate::Result;
 use crate::evolution::{Island, Search, Settings, Stage, Threads, View, all_samples};
 use crate::formula::OpSet;
+use crate::regression::clock::{has_passed, part_way};
 use crate::regression::constants::Fitter;
 use crate::regression::front::{Entry, Front};
 use crate::regression::options::scaled_work;
 use crate::regression::polish::Polisher;
 use crate::regression::rows::{Data, Weighting};
 use crate::regression::terms::{self, Batch, Model, Space, Terms};
-use crate::regression::{Member, Options, finish, knowledge};
+use crate::regression::{Member, Options, finish, knowledge, thinning};
 
 /// Enough for the threads of a usual machine. It does not follow the machine, so that a seed repeats anywhere.
 const DEFAULT_ISLANDS: usize = 8;
@@ -112,7 +113,7 @@ impl Tuned {
         let spare = if options.evaluation_budget() == u64::MAX { 2 * options.thread_count() } else { 0 };
         let settings = terms::settings(options, rows, options.islands.unwrap_or(DEFAULT_ISLANDS.max(spare)));
         let bench = Workbench::new(data, options.operator_set()?, options.max_complexity, &settings);
-        let front = bench.lenient_polisher().constant_front()?;
+        let front = Front::from_iter([bench.lenient_polisher().constant()?]);
         let search = Search::new(bench.data.searched_rows.len(), &settings, options.seed);
         Ok(Self { bench, settings, state: State { search, front }, known_errors: options.known_errors })
     }
@@ -154,6 +155,14 @@ impl Tuned {
         News { has_changed, predictor_rows: rows.collect() }
     }
 
+    /// The front with shorter versions of its pick, made in part of the time that is left.
+    pub fn filled_front(&self, deadline: Option<Instant>) -> Front {
+        let (mut front, until) = (self.state.front.clone(), part_way(deadline));
+        let pick = self.state.front.picked(self.bench.data.table.rows()).formula.nodes();
+        self.bench.polisher().thin_out(pick, &mut front, &|| has_passed(until));
+        front
+    }
+
     /// If a formula is exact, the point evaluations to spend on looking for a simpler form.
     pub fn lingering(&self, entry: &Entry) -> Option<u64> {
         let data = &self.bench.data;
@@ -187,17 +196,20 @@ impl Searcher for Tuned {
     }
 
     fn members(&self) -> (Vec<Member>, usize) {
-        finish::members(&self.state.front, &self.bench.data)
+        let (front, data) = (&self.state.front, &self.bench.data);
+        finish::members(front.entries(), front.pick(data.table.rows()), data)
     }
 
     fn finishing_seconds(&self) -> f64 {
-        finish::seconds(&self.state.front, &self.bench.data)
+        let (front, data) = (&self.state.front, &self.bench.data);
+        let pick = front.picked(data.table.rows()).formula.nodes();
+        finish::seconds(front, data) + thinning::seconds(pick, data)
     }
 
     fn finish(&self, threads: &Threads, deadline: Option<Instant>) -> Results {
         let data = &self.bench.data;
         let (members, pick) =
-            finish::members(&finish::on_all_rows(&self.state.front, data, threads, deadline), data);
+            finish::finished(&self.filled_front(deadline), self.bench.polisher(), threads, deadline);
         let accounts = knowledge::plain_accounts(&members, pick, data, self.known_errors);
         (members, accounts, pick)
     }

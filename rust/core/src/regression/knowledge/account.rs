@@ -1,15 +1,20 @@
 //! A formula's constants: their names, values, units and uncertainty.
 
-use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use super::descent::Descent;
 use super::loss::{Loss, Noise, SQUARED, Shape};
+use super::spread::Spread;
 use crate::formula::{Formula, Node, Op, tree};
 use crate::regression::Member;
-use crate::regression::constants::{Landscape, Unknowns, named_constant};
-use crate::regression::rows::{Data, Rows, Source};
-use crate::regression::statistics::{DEVIATION_IN_MEDIANS, quantile};
+use crate::regression::constants::{Fitter, Unknowns, named_constant};
+use crate::regression::rows::Data;
+use crate::regression::scatter::{Findings, Residuals};
+
+/// The usual standard errors, which other programs give too, stand unless uneven noise makes one this much larger.
+const TOLERATED: f64 = 1.5;
+/// With fewer degrees of freedom, errors cannot show their shape.
+const FEWEST_FOR_FINDINGS: usize = 10;
 
 /// A number in a formula that has a name.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -35,10 +40,12 @@ pub struct Account {
     pub constants: Vec<Constant>,
     /// The covariance of the fitted constants, row by row.
     pub covariance: Vec<f64>,
-    /// The variance of one row's noise is this times the prediction to the power `noise_power`.
-    pub noise: f64,
-    /// See `noise`.
-    pub noise_power: u32,
+    /// The variance of a row of mean weight, as a polynomial in the size of the prediction, lowest power first.
+    pub noise: [f64; 3],
+    /// Whether that variance is known, and not estimated from the errors.
+    pub is_noise_known: bool,
+    /// What its errors show, under the squared loss or a robust one.
+    pub findings: Findings,
     /// Rows with weight, less fitted constants.
     pub degrees_of_freedom: usize,
     /// The sum of squared errors in error bars, if those are known.
@@ -49,85 +56,94 @@ pub struct Account {
     pub huber_threshold: Option<f64>,
 }
 
-/// How well some rows determine a tree's unknowns.
-pub struct Spread {
-    /// The inverse of the curvature that one row adds on average, over the directions that are determined.
-    inverse: DMatrix<f64>,
-    is_determined: Vec<bool>,
-    /// What turns the inverse into a covariance.
-    dispersion: f64,
-    /// The variance of a row of mean weight, as in [`Account::noise`].
-    noise: f64,
-}
-
-impl Spread {
-    /// Linearises a fitted tree on `source`.
-    pub fn of(nodes: &[Node], loss: &Loss, data: &Data, source: &dyn Source, descent: &mut Descent) -> Self {
-        let (unknowns, threshold) = (Unknowns::of(nodes), descent.width);
-        // The robust losses' variance is that of least squares, times a factor that the errors give.
-        let is_likelihood = matches!(loss.noise, Noise::Estimated(_) | Noise::Known(_));
-        let measured = if is_likelihood {
-            descent.measure(nodes, &unknowns, source)
-        } else {
-            Descent::new(&SQUARED, data, false, &[]).measure(nodes, &unknowns, source)
-        };
-        let (dispersion, noise) = match loss.noise {
-            Noise::Estimated(_) => (measured.loss, measured.loss),
-            Noise::Known(_) => (1.0 / data.mean_weight, 1.0),
-            Noise::Robust(dispersion) => {
-                let mut errors = descent.errors(nodes, data.searched());
-                errors.retain(|error| !error.is_nan());
-                (dispersion(&errors, threshold), (DEVIATION_IN_MEDIANS * quantile(&errors, 0.5)).powi(2))
-            }
-            Noise::Unknown => (f64::NAN, f64::NAN),
-        };
-        let (inverse, is_determined) = measured.determined_covariance();
-        Self { inverse: inverse * measured.rows as f64, is_determined, dispersion, noise }
-    }
-
-    /// The unknowns' standard errors, had they been fitted on so many rows.
-    pub fn errors(&self, rows: usize) -> Vec<f64> {
-        let error = |(index, &is_determined): (usize, &bool)| match is_determined {
-            true => (self.inverse[(index, index)] * self.dispersion / rows as f64).sqrt(),
-            false => f64::INFINITY,
-        };
-        self.is_determined.iter().enumerate().map(error).collect()
-    }
-}
-
 /// What an account is drawn up from, besides the formula.
 pub struct Books<'a> {
     pub data: &'a Data,
     pub loss: &'a Loss,
     pub known_errors: bool,
+    /// Whether the constants are the whole result, so that their curvature is taken on every row.
+    pub is_curve_fit: bool,
     /// How many of the columns are not named constants.
     pub given: usize,
     /// The names of the template's constants.
     pub names: &'a [String],
+    /// The user's row behind each row of `data`, if some were held out.
+    pub kept_rows: Option<&'a [u32]>,
 }
 
 impl Books<'_> {
-    /// The account of a tree whose errors on all rows are `member`'s. Its curvature is taken on `source`.
-    pub fn account(
+    /// The spread of a tree's numbers, the variance of its noise, and what its errors show.
+    fn uncertainty(
         &self,
         nodes: &[Node],
         member: &Member,
-        source: &dyn Source,
+        is_pick: bool,
+        free: usize,
         descent: &mut Descent,
-    ) -> Account {
+    ) -> (Spread, [f64; 3], Findings) {
+        let (data, loss, rows) = (self.data, self.loss, self.data.table.rows() as f64);
+        // Few rows give the curvature well enough, so only the pick gets all that the search saw.
+        let sample = if is_pick { data.searched() } else { data.quick() };
+        let mut spread =
+            Spread::of(nodes, loss, data, if self.is_curve_fit { data } else { sample }, descent);
+        let (weighted, mut noise) = ((free + Unknowns::of(nodes).count()) as f64, [0.0; 3]);
+        if matches!(loss.noise, Noise::Estimated(_)) {
+            let estimate = if free > 0 { member.loss * rows / free as f64 } else { f64::NAN };
+            spread.dispersion = if self.known_errors { 1.0 / data.mean_weight } else { estimate };
+            // Rows without weight lower the mean weight, but are no part of the noise.
+            spread.noise = spread.dispersion * weighted / rows;
+        }
+        noise[if let Noise::Estimated(power) | Noise::Known(power) = loss.noise { power } else { 0 }] =
+            spread.noise;
+        let is_rounding = member.rmse <= 100.0 * data.precision.relative * data.size;
+        if !(loss.is_squared() || loss.is_robust()) || is_rounding || free < FEWEST_FOR_FINDINGS {
+            return (spread, noise, Findings { noise_growth: 1.0, ..Findings::default() });
+        }
+        let (mut fitter, mut settled) = (Fitter::default(), nodes.to_vec());
+        let mut residuals = Residuals::of(nodes, data.quick(), data.size, &mut fitter);
+        let mut scatter = residuals.scatter();
+        if is_pick
+            && loss.is_squared()
+            && (scatter.growing > 0.0 || residuals.findings(scatter).outlier_share > 0.0)
+        {
+            // A few rows drag a least-squares fit, so that the others' errors seem larger than they are.
+            (residuals, scatter) = Residuals::settle(&mut settled, data.quick(), data.size, &mut fitter);
+        }
+        if sample.count() > data.quick().count() {
+            residuals = Residuals::of(&settled, sample, data.size, &mut fitter);
+        }
+        let mut findings = residuals.findings(scatter);
+        let samples = if is_pick || findings.outliers.is_empty() { Vec::new() } else { data.quick_samples() };
+        for row in &mut findings.outliers {
+            let own = data.searched_rows[samples.get(*row as usize).map_or(*row, |&sample| sample) as usize];
+            *row = self.kept_rows.map_or(own, |kept| kept[own as usize]);
+        }
+        if scatter.growing > 0.0 && !self.known_errors {
+            let unbiased = weighted / free as f64 * weighted / rows;
+            noise = [scatter.even * data.size.powi(2), 0.0, scatter.growing].map(|part| part * unbiased);
+            let deviations: Vec<f64> =
+                residuals.standardised(scatter).map(|(deviation, _)| deviation * data.size).collect();
+            let threshold = if loss.is_robust() { descent.width } else { f64::INFINITY };
+            let fairer = spread.allowing_for(&deviations, threshold, nodes, data, sample);
+            let is_far_off = fairer
+                .errors(1)
+                .iter()
+                .zip(spread.errors(1))
+                .any(|(fairer, usual)| *fairer > TOLERATED * usual);
+            spread = if is_far_off { fairer } else { spread };
+        }
+        (spread, noise, findings)
+    }
+
+    /// The account of a tree whose errors on all rows are `member`'s.
+    pub fn account(&self, nodes: &[Node], member: &Member, is_pick: bool, descent: &mut Descent) -> Account {
         let (table, unknowns) = (&self.data.table, Unknowns::of(nodes));
         let weighted = table
             .weights
             .as_ref()
             .map_or(table.rows(), |all| all.iter().filter(|&&weight| weight > 0.0).count());
         let (rows, free) = (table.rows() as f64, weighted.saturating_sub(unknowns.count()));
-        let mut spread = Spread::of(nodes, self.loss, self.data, source, descent);
-        if matches!(self.loss.noise, Noise::Estimated(_)) {
-            let estimate = if free > 0 { member.loss * rows / free as f64 } else { f64::NAN };
-            spread.dispersion = if self.known_errors { 1.0 / self.data.mean_weight } else { estimate };
-            // Rows without weight lower the mean weight, but are no part of the noise.
-            spread.noise = spread.dispersion * weighted as f64 / rows;
-        }
+        let (spread, noise, findings) = self.uncertainty(nodes, member, is_pick, free, descent);
         let mut names = table.names.clone();
         let mut constants = Vec::new();
         for (&position, error) in unknowns.positions.iter().zip(spread.errors(table.rows())) {
@@ -162,11 +178,9 @@ impl Books<'_> {
             expanded: text(expanded.as_ref().unwrap_or(&form)),
             constants,
             covariance: (spread.inverse * (spread.dispersion / rows)).as_slice().to_vec(),
-            noise: spread.noise,
-            noise_power: match self.loss.noise {
-                Noise::Estimated(power) | Noise::Known(power) => power,
-                _ => 0,
-            },
+            noise,
+            is_noise_known: self.known_errors || matches!(self.loss.noise, Noise::Known(_)),
+            findings,
             degrees_of_freedom: free,
             chi2: self.known_errors.then(|| member.rmse.powi(2) * rows * self.data.mean_weight),
             validation_loss: None,
@@ -175,17 +189,20 @@ impl Books<'_> {
     }
 }
 
-/// The rows on which a member's curvature is taken. Few suffice, so only the pick gets all that the search saw.
-pub fn sample(data: &Data, is_pick: bool) -> &Rows {
-    if is_pick { data.searched() } else { data.quick() }
-}
-
 /// The accounts of a front that was fitted by plain least squares.
 pub fn plain_accounts(front: &[Member], pick: usize, data: &Data, known_errors: bool) -> Vec<Account> {
-    let books = Books { data, loss: &SQUARED, known_errors, given: usize::MAX, names: &[] };
+    let books = Books {
+        data,
+        loss: &SQUARED,
+        known_errors,
+        given: usize::MAX,
+        names: &[],
+        kept_rows: None,
+        is_curve_fit: false,
+    };
     let mut descent = Descent::new(&SQUARED, data, known_errors, &[]);
     let account = |(index, member): (usize, &Member)| {
-        books.account(member.formula.nodes(), member, sample(data, index == pick), &mut descent)
+        books.account(member.formula.nodes(), member, index == pick, &mut descent)
     };
     front.iter().enumerate().map(account).collect()
 }

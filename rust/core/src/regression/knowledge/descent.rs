@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::loss::{Loss, Pull, Shape};
 use crate::formula::{Evaluator, Node};
+use crate::regression::clock::has_passed;
 use crate::regression::constants::{Curvature, Effort, Landscape, Sums, Unknowns, named_constant};
 use crate::regression::rows::{Data, Rows, Source, Weighting};
 use crate::regression::statistics::{DEVIATION_IN_MEDIANS, quantile};
@@ -188,6 +189,6 @@ impl Landscape for Descent<'_> {
     }
 
     fn is_late(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        has_passed(self.deadline)
     }
 }

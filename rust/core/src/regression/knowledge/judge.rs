@@ -130,7 +130,7 @@ impl Knowledge {
             let curvature = fitter.fit(&mut nodes.clone(), rows, Weighting::Given, Effort::NONE);
             risk::assess(&mut fitter, &nodes, &curvature, rows)
         } else {
-            risk::guess(&mut fitter, &nodes, loss, rows)
+            Risk::rough(&mut fitter, &nodes, loss, rows)
         };
         descent.evaluations += fitter.evaluations;
         self.definitions.expand(&nodes)?;

@@ -7,13 +7,15 @@ use crate::regression::statistics::quantile;
 use crate::regression::{Table, rows::Data};
 use crate::{Error, Result};
 
+/// Whether a loss is defined for a target, and the words for that rule.
+type Domain = (fn(f64) -> bool, &'static str);
+
 /// What a formula is judged by.
 #[derive(Debug, Clone)]
 pub struct Loss {
     name: &'static str,
     charge: Charge,
-    /// The targets that it is defined for, and the words for that.
-    domain: Option<(fn(f64) -> bool, &'static str)>,
+    domain: Option<Domain>,
     /// The power of the target's unit that it has for a large error.
     pub degree: i32,
     pub shape: Shape,
@@ -43,10 +45,10 @@ pub enum Shape {
 /// The noise that a loss assumes, from which standard errors follow.
 #[derive(Debug, Clone, Copy)]
 pub enum Noise {
-    /// Its variance is in proportion to this power of the prediction.
-    Estimated(u32),
+    /// Its variance is in proportion to this power of the prediction, up to the second.
+    Estimated(usize),
     /// Its variance is this power of the prediction.
-    Known(u32),
+    Known(usize),
     /// It has outliers. From the errors' sizes and `width`, this gives the variance to use as in least squares.
     Robust(fn(&[f64], f64) -> f64),
     Unknown,

@@ -1,9 +1,9 @@
 //! What a scientist knows beforehand: a form, units, rules, a loss, rows to hold out.
 //!
 //! The tuned search stays a least-squares search. What is known turns the user's table into a working one
-//! ([`views`]): dimensionless groups as columns, the values that a template's hole must take as the target, a
+//! (`views`): dimensionless groups as columns, the values that a template's hole must take as the target, a
 //! loss's reweighting as the weights. What the search finds there is written back over the user's columns, fitted
-//! under the user's loss and checked against every rule ([`judge`]). Only that reaches the user's front.
+//! under the user's loss and checked against every rule (`judge`). Only that reaches the user's front.
 
 mod account;
 mod descent;
@@ -14,6 +14,7 @@ mod loss;
 mod numbers;
 mod own_loss;
 mod results;
+mod spread;
 mod starts;
 mod structure;
 mod template;

@@ -1,21 +1,16 @@
 //! Changes to the numbers that the search put into holes: named constants, whole numbers, and none to spare.
 
 use super::Knowledge;
-use super::account::Spread;
 use super::descent::Descent;
+use super::spread::Spread;
 use super::structure::Numbers;
 use crate::formula::numbers::{Simple, round_to_digits};
 use crate::formula::{Node, Op, OpSet, tree};
 use crate::regression::constants::Unknowns;
+use crate::regression::snaps::{MOST_ALLOWANCE, MOST_REFUSALS, Snap};
 
 /// The powers of one named constant that a number is compared with. Pairs take only the first four.
 const POWERS: [f64; 10] = [1.0, -1.0, 2.0, -2.0, 3.0, -3.0, 4.0, -4.0, 0.5, -0.5];
-/// How much χ² may rise when a number is replaced: four standard errors.
-const ALLOWANCE: f64 = 16.0;
-
-/// How many snaps in a row may be refused.
-const MOST_TRIALS: usize = 4;
-
 /// A fitted number in a hole.
 struct Free {
     position: usize,
@@ -67,32 +62,20 @@ impl Knowledge {
     /// Snaps the holes' numbers with the template's constants free to follow, as they were not in the search.
     /// In `a*f(x)` or `b + f(x)`, the constant so takes over the hole's own factor or offset.
     pub(super) fn snap_numbers(&self, nodes: &mut Vec<Node>, descent: &mut Descent) {
-        let evidence = (self.data.searched().count() as f64).ln() + 2.0;
         loop {
             let is_exact = self.is_exact(nodes, &self.data, descent);
-            let mut trials: Vec<(f64, usize, f64)> = Vec::new();
-            for Free { position, value, error } in self.free_numbers(nodes, descent) {
+            let likeliest = |Free { position, error, .. }| {
                 // The errors of an exact formula are rounding, whose spread is only roughly known.
                 let error = if is_exact { f64::max(100.0 * error, 1e-9) } else { error };
-                for simple in Simple::near(value, 4.0 * error)
-                    .filter(|simple| error.is_finite() || simple.surprise() == 0.0)
-                {
-                    let sharpness = 2.0 * ((value.abs() / error).ln() - simple.surprise());
-                    let allowance =
-                        if simple.surprise() == 0.0 { evidence } else { sharpness.min(ALLOWANCE) };
-                    let margin = allowance - ((simple.value - value.abs()) / error).powi(2);
-                    trials.extend((margin > 0.0).then_some((
-                        margin,
-                        position,
-                        simple.value.copysign(value) + 0.0,
-                    )));
-                }
-            }
-            trials.sort_by(|a, b| b.0.total_cmp(&a.0));
-            let shorter = trials.into_iter().take(MOST_TRIALS).find_map(|(_, position, value)| {
-                let trial = self.replaced(nodes, position, &[Node::constant(value)], true, descent);
+                Snap::likeliest(nodes, position, error, self.data.searched().count())
+            };
+            let mut snaps: Vec<Snap> =
+                self.free_numbers(nodes, descent).into_iter().filter_map(likeliest).collect();
+            snaps.sort_by(|a, b| b.margin.total_cmp(&a.margin));
+            let shorter = snaps.into_iter().take(MOST_REFUSALS).find_map(|snap| {
+                let trial = self.replaced(nodes, snap.position, &[Node::constant(snap.value)], true, descent);
                 let has_fewer = tree::parameter_count(&trial) < tree::parameter_count(nodes);
-                (has_fewer && self.is_no_worse(&trial, nodes, evidence, descent)).then_some(trial)
+                (has_fewer && self.is_no_worse(&trial, nodes, snap.allowance, descent)).then_some(trial)
             });
             let Some(shorter) = shorter else { return };
             *nodes = shorter;
@@ -117,7 +100,7 @@ impl Knowledge {
         } {
             let trial = self.replaced(nodes, position, &part, false, descent);
             let stays_sound = self.may_be_sound(&trial) || !self.may_be_sound(nodes);
-            if stays_sound && self.is_no_worse(&trial, nodes, ALLOWANCE, descent) {
+            if stays_sound && self.is_no_worse(&trial, nodes, MOST_ALLOWANCE, descent) {
                 *nodes = trial;
             } else {
                 refused += 1;

@@ -2,16 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use super::account::{self, Account, Books};
+use super::account::{Account, Books};
 use super::descent::Descent;
 use super::loss::Shape;
 use super::{Knowledge, starts};
 use crate::evolution::Threads;
 use crate::formula::{Formula, Node, Op};
-use crate::regression::Member;
+use crate::regression::clock::has_passed;
 use crate::regression::constants::{Effort, Landscape, Unknowns};
 use crate::regression::front::{Entry, Front};
 use crate::regression::rows::Source;
+use crate::regression::{Member, repick};
 
 /// A template's constants are the result itself, and may be compared with certified values.
 const CURVE_FIT: Effort = Effort { passes: 300, tolerance: 1e-17 };
@@ -82,8 +83,10 @@ impl Knowledge {
         self.descent(&self.data).loss(&[Node::constant((share / (1.0 - share)).ln())], self.data.searched())
     }
 
-    /// About how long [`Self::finish`] takes for a front of so many formulas.
-    pub(super) fn finishing_seconds(&self, formulas: usize) -> f64 {
+    /// About how long [`Self::finish`] takes .
+    pub(super) fn finishing_seconds(&self, front: &Front) -> f64 {
+        let second_look =
+            if self.needs_second_look(front) { repick::seconds(front, &self.data) } else { 0.0 };
         let is_small = self.data.table.rows() <= self.data.quick().count();
         let passes = if self.loss.shape == Shape::Quadratic {
             5
@@ -92,7 +95,8 @@ impl Knowledge {
         } else {
             20
         };
-        (formulas * (passes * self.data.table.rows() + 20 * self.data.quick().count())) as f64 * ROW_SECONDS
+        let rows = passes * self.data.table.rows() + 20 * self.data.quick().count();
+        (front.entries().len() * rows) as f64 * ROW_SECONDS + second_look
     }
 
     /// Moves the numbers to the optimum on all rows. Huber's threshold is the pick's own, or else `threshold`.
@@ -145,7 +149,8 @@ impl Knowledge {
         threads: &Threads,
         deadline: Option<Instant>,
     ) -> (Vec<(Member, Account)>, usize) {
-        let pick = front.pick(self.ranked_rows());
+        let pick =
+            self.second_look(front, threads, deadline).unwrap_or_else(|| front.pick(self.ranked_rows()));
         let mut descent = self.descent(&self.data);
         // After the last refit, the pick and the simplest formula must still be measured.
         let measuring = Duration::from_secs_f64(4.0 * ROW_SECONDS * self.data.table.rows() as f64);
@@ -182,6 +187,20 @@ impl Knowledge {
         (finished.into_iter().map(|(_, both)| both).collect(), position)
     }
 
+    /// Whether the pick may be ranked again by its scatter, which refits each number on its own and unbounded.
+    fn needs_second_look(&self, front: &Front) -> bool {
+        let is_open = self.held_out.is_none()
+            && !self.template.has_form()
+            && !self.known_errors
+            && front.exact().is_none();
+        is_open && (self.loss.is_robust() || self.loss.is_squared() && repick::is_uneven(front, &self.data))
+    }
+
+    fn second_look(&self, front: &Front, threads: &Threads, deadline: Option<Instant>) -> Option<usize> {
+        self.needs_second_look(front)
+            .then(|| repick::by_scatter(front, &self.data, threads, &|| has_passed(deadline)))?
+    }
+
     /// How many rows the front is ranked on.
     pub(super) fn ranked_rows(&self) -> usize {
         self.held_out.as_ref().unwrap_or(&self.data).table.rows()
@@ -197,10 +216,16 @@ impl Knowledge {
         let data = &self.data;
         let member = self.member(nodes, data, yardstick, descent)?;
         let (loss, names) = (&self.loss, &self.template.constants[..]);
-        let books = Books { data, loss, known_errors: self.known_errors, given: self.given, names };
-        let source: &dyn Source =
-            if self.template.holes.is_empty() { data } else { account::sample(data, is_pick) };
-        let mut account = books.account(nodes, &member, source, descent);
+        let books = Books {
+            data,
+            loss,
+            known_errors: self.known_errors,
+            given: self.given,
+            names,
+            kept_rows: self.kept_rows.as_deref(),
+            is_curve_fit: self.template.holes.is_empty(),
+        };
+        let mut account = books.account(nodes, &member, is_pick, descent);
         let fitted = self.constant_units(nodes).unwrap_or_default();
         for (index, constant) in account.constants.iter_mut().enumerate() {
             let column = data.table.names.iter().position(|name| *name == constant.name);

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::edits::deck;
+use super::vocabulary::deck;
 use crate::formula::{Node, Op, OpSet};
 use crate::regression::rows::{Data, Rows, Weighting};
 use crate::simd::Buffer;

@@ -9,6 +9,7 @@ mod model;
 mod solver;
 mod space;
 mod starts;
+mod vocabulary;
 
 pub use self::link::Batch;
 use self::model::Change;

@@ -1,8 +1,8 @@
 //! What stays the same through a tuned search: the engine's settings, and the models that may be tried.
 
-use super::edits::Vocabulary;
 use super::link::Link;
 use super::solver::Scoring;
+use super::vocabulary::Vocabulary;
 use crate::evolution::{self, LayerSettings, PredictorSettings, Settings};
 use crate::formula::OpSet;
 use crate::regression::Options;

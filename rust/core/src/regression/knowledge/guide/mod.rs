@@ -1,34 +1,33 @@
 //! The rounds of a search with prior knowledge. Each ends with a review, in which what the search found on the
 //! working table is judged on the user's, and the next working table is chosen.
 
+mod beginnings;
+mod curve_fit;
+
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::time::Instant;
 
-use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
+use super::Knowledge;
 use super::account::Account;
 use super::descent::Descent;
 use super::results::Yardstick;
 use super::views::View;
-use super::{Knowledge, starts};
 use crate::evolution::{Rng, Threads, draw_samples};
-use crate::formula::{Formula, Node, Op, tree};
-use crate::regression::constants::{Effort, Landscape, Unknowns};
+use crate::formula::{Formula, Node, tree};
+
+use crate::Result;
 use crate::regression::front::{Entry, Front};
 use crate::regression::rows::{Data, Rows};
 use crate::regression::{Member, Options, Table};
-use crate::{Error, Result};
 
 /// The most rows on which starting values are compared.
 const START_ROWS: usize = 600;
 /// How many starts a curve fit makes in one round.
 const STARTS: usize = 32;
-/// A curve fit ends after this many starts without gain for each pair of constants that enter nonlinearly.
-const PATIENCE: usize = 40;
-const MOST_PATIENCE: usize = 1_200;
 /// The most formulas that are remembered as judged.
 const MOST_REMEMBERED: usize = 4_096;
 
@@ -96,59 +95,6 @@ impl Guide {
 
     fn rng(&self, round: u64, stream: usize) -> Rng {
         Rng::seed_from_u64(self.seed ^ round.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ (stream as u64) << 48)
-    }
-
-    /// The guesses, and the simplest formulas of the right form: with a number in each hole or, where the rules
-    /// forbid that, with columns.
-    fn first_front(&self) -> Result<Front> {
-        let (knowledge, mut descent, mut rng) = (&self.knowledge, self.descent(), self.rng(0, 0));
-        let (template, mut front) = (&knowledge.template, Front::default());
-        let mean = knowledge.data.mean();
-        let is_plain = !template.has_form() && !knowledge.loss.is_odds;
-        let mut is_finite = false;
-        for attempt in 0..200_usize {
-            let mut nodes = template.skeleton.clone();
-            for view in &self.views[..template.holes.len()] {
-                let rules = knowledge.working_rules(view);
-                let mut filling = vec![Node::parameter(if is_plain { mean } else { 1.0 })];
-                if attempt % 2 == 1 && !view.columns.is_empty() {
-                    filling = vec![Node::input(rng.random_range(0..view.columns.len()))];
-                    let missing: Vec<usize> = rules.missing(&filling).collect();
-                    filling
-                        .extend(missing.into_iter().flat_map(|column| [Node::input(column), Op::Mul.into()]));
-                }
-                rules.complete(&mut filling);
-                nodes = template.refilled(&nodes, view.hole, &view.lift(&filling));
-            }
-            if template.has_form() {
-                descent.width = 0.1 * knowledge.data.size;
-                nodes = starts::restart(&nodes, false, &mut descent, &self.start_rows, &mut rng).0;
-            }
-            // Before simplifying, which would fix a start that happens to be a simple number.
-            knowledge.refine(&mut nodes, &mut descent);
-            for hole in 0..template.holes.len() {
-                nodes = knowledge.filled(&nodes, hole, template.fillings(&nodes)[hole]);
-            }
-            descent.width = knowledge.data.size;
-            if !descent.loss(&nodes, &knowledge.data).is_finite() {
-                continue;
-            }
-            is_finite = true;
-            if let Some(entry) = knowledge.judge(nodes.clone(), &mut descent) {
-                front.offer(entry);
-                let guesses = knowledge.guesses.iter().map(|guess| template.refilled(&nodes, 0, guess));
-                for entry in guesses.filter_map(|nodes| knowledge.judge(nodes, &mut descent)) {
-                    front.offer(entry);
-                }
-                return Ok(front);
-            }
-        }
-        Err(Error::Option(if is_finite {
-            "no formula keeps to the operators, max_complexity, structure, units and template together".into()
-        } else {
-            "no values of the constants were found for which the formula and its loss are finite on every row"
-                .into()
-        }))
     }
 
     /// How many rows the user's front is ranked on.
@@ -247,41 +193,6 @@ impl Guide {
         descent.evaluations
     }
 
-    /// New values for the template's constants, beside a filling from the front or a very simple one. The search
-    /// alone would keep to whatever the anchor's constants have left for the hole to explain.
-    fn fresh_start(
-        &self,
-        state: &GuideState,
-        view: &View,
-        descent: &mut Descent,
-        rng: &mut Rng,
-    ) -> Vec<Node> {
-        let (knowledge, anchor) = (&self.knowledge, state.anchor.nodes());
-        descent.width = descent.huber_threshold(anchor, &self.start_rows);
-        let member = state.front.entries().choose(rng).filter(|_| rng.random() || view.columns.is_empty());
-        if let Some(entry) = member {
-            return starts::restart(
-                entry.formula.nodes(),
-                rng.random_ratio(3, 4),
-                descent,
-                &self.start_rows,
-                rng,
-            )
-            .0;
-        }
-        let mut filling = vec![Node::parameter(1.0), Node::input(rng.random_range(0..view.columns.len()))];
-        let functions: Vec<Op> =
-            knowledge.operators.iter().filter(|op| op.arity() == 1 && op.cost() < 3).collect();
-        filling.extend(functions.choose(rng).filter(|_| rng.random_ratio(2, 3)).map(|&op| Node::from(op)));
-        filling.push(if rng.random_ratio(3, 4) { Op::Mul } else { Op::Div }.into());
-        filling.extend(
-            rng.random_ratio(1, 3).then_some([Node::parameter(1.0), Op::Add.into()]).into_iter().flatten(),
-        );
-        let nodes = knowledge.template.refilled(anchor, view.hole, &view.lift(&filling));
-        let nodes = starts::restart(&nodes, false, descent, &self.start_rows, rng).0;
-        knowledge.filled(&nodes, view.hole, knowledge.template.fillings(&nodes)[view.hole])
-    }
-
     /// Begins the next round. A template's anchor is at times another member than the pick, which may be a dead end.
     pub fn turn(&self, state: &mut GuideState) {
         state.round += 1;
@@ -291,56 +202,6 @@ impl Guide {
         let chosen =
             if roams { rng.random_range(0..entries.len()) } else { state.front.pick(self.ranked_rows()) };
         state.anchor = entries[chosen].formula.clone();
-    }
-
-    /// One round of a curve fit. Returns the starts that it made and the point evaluations that they took.
-    pub fn try_starts(
-        &self,
-        state: &mut GuideState,
-        threads: &Threads,
-        halted: &(dyn Fn() -> bool + Sync),
-    ) -> (u64, u64) {
-        let (best, rows, mut descent) = (state.anchor.nodes(), &self.start_rows, self.descent());
-        descent.width = descent.huber_threshold(best, rows);
-        let mut fitted = best.to_vec();
-        let bar = descent.descend(&mut fitted, &[], rows, Effort::SEARCH).loss;
-        let mut jobs: Vec<usize> = (0..STARTS.min(self.patience(state))).collect();
-        let mut tried = threads.map(&mut jobs, |&mut job| {
-            let mut own = self.descent();
-            own.width = descent.width;
-            let rng = &mut self.rng(state.round, job + 1);
-            let found = (!halted()).then(|| starts::restart(&fitted, job % 2 == 1, &mut own, rows, rng));
-            (found.unwrap_or((Vec::new(), f64::INFINITY)), own.evaluations)
-        });
-        descent.evaluations += tried.iter().map(|(_, evaluations)| evaluations).sum::<u64>();
-        // The first of the starts that reach the same minimum wins, so that rounding does not choose among them.
-        let lowest = tried.iter().map(|((_, loss), _)| *loss).fold(bar, f64::min);
-        tried.retain(|((_, loss), _)| *loss <= lowest * (1.0 + 1e-6) && *loss < bar * (1.0 - 1e-5));
-        (state.round, state.idle_starts) = (state.round + 1, state.idle_starts + jobs.len());
-        let mut standing =
-            |nodes: &[Node]| self.knowledge.standing(nodes, &self.knowledge.data, &mut descent);
-        let judge = |nodes: &Vec<Node>| self.knowledge.judge(nodes.clone(), &mut self.descent());
-        if let Some(entry) = tried.first().and_then(|((nodes, _), _)| judge(nodes))
-            && standing(entry.formula.nodes()) < standing(best) * (1.0 - 1e-5)
-        {
-            let is_news = !state.front.entries()[0].is_exact;
-            state.idle_starts = if is_news { 0 } else { state.idle_starts };
-            (state.anchor, state.front) = (entry.formula.clone(), Front::default());
-            state.front.offer(entry);
-            self.show(state, &mut descent);
-        }
-        (jobs.len() as u64, descent.evaluations)
-    }
-
-    fn patience(&self, state: &GuideState) -> usize {
-        let nodes = state.anchor.nodes();
-        let linear = starts::linear_unknowns(nodes, &Unknowns::of(nodes));
-        (PATIENCE * linear.iter().filter(|&&is_linear| !is_linear).count().pow(2)).clamp(1, MOST_PATIENCE)
-    }
-
-    /// Whether a curve fit has stopped gaining.
-    pub fn has_converged(&self, state: &GuideState) -> bool {
-        self.is_curve_fit() && state.idle_starts >= self.patience(state)
     }
 
     /// Measures the front as the user sees it while the search runs.
@@ -364,7 +225,7 @@ impl Guide {
 
     /// About how long the last review and [`Self::finish`] take.
     pub fn finishing_seconds(&self, state: &GuideState) -> f64 {
-        self.knowledge.finishing_seconds(state.front.entries().len())
+        self.knowledge.finishing_seconds(&state.front)
     }
 
     /// The members with their accounts, fitted and measured on all rows, and the position of the pick.

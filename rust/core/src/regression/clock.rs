@@ -41,6 +41,12 @@ impl Clock {
     }
 }
 
+/// A third of the way from now to a deadline.
+pub fn part_way(deadline: Option<Instant>) -> Option<Instant> {
+    let now = Instant::now();
+    deadline.map(|end| now + end.saturating_duration_since(now) / 3)
+}
+
 pub fn has_passed(deadline: Option<Instant>) -> bool {
     deadline.is_some_and(|deadline| Instant::now() >= deadline)
 }
