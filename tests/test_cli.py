@@ -90,3 +90,12 @@ def test_a_terminal_gets_progress_and_ctrl_c_prints_the_best_so_far(tmp_path):
         result = json.load(process.stdout)
     assert (process.returncode, result["stop_reason"]) == (130, "interrupted")
     assert result["front"][result["pick"]]["r2"] > 0
+
+
+def test_the_command_fits_and_predicts_without_slow_or_optional_imports(tmp_path):
+    file, saved = write_noisy_table(tmp_path / "gas.csv"), tmp_path / "model.json"
+    for arguments in [("fit", file, "--evaluations", 1e5, "--out", saved), ("predict", saved, file)]:
+        done = run(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+        imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+        assert done.returncode == 0 and "numpy" in imported
+        assert not imported & {"sklearn", "scipy", "sympy", "matplotlib", "pint", "jinja2", "distributed"}

@@ -36,7 +36,7 @@ def test_the_column_of_error_bars_or_weights_is_no_input(argument, column):
 
 
 def test_weights_that_equal_an_input_leave_it_in():
-    assert "Speed (m/s)" in model().fit(X, FORCE, sample_weight=SPEED).formula_.variables
+    assert model().fit({"v": SPEED, "A": AREA}, FORCE, sample_weight=SPEED).formula_.variables == ["v", "A"]
 
 
 def test_a_named_sigma_is_no_input_with_several_targets():

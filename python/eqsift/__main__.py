@@ -1,6 +1,24 @@
-"""`python -m eqsift` is the `eqsift` command."""
+"""The `eqsift` command as a process of its own, which `python -m eqsift` also starts."""
+
+import sys
 
 from eqsift.cli import main
 
+
+class _WithoutPandas:
+    """Arrow imports pandas if it can. The command has no use for it, and it doubles the start-up."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("the eqsift command runs without pandas", name=name)
+
+
+def run() -> None:
+    """Run the command that `sys.argv` names."""
+    sys.meta_path.insert(0, _WithoutPandas)
+    main(prog_name="eqsift")
+
+
 if __name__ == "__main__":
-    main()
+    run()

@@ -3,24 +3,13 @@
 import os
 from typing import TYPE_CHECKING, Any, Self, cast
 
-from sklearn.utils.validation import check_is_fitted
-
+from eqsift._fitted import check_one_front
 from eqsift.formula import Formula
 from eqsift.front import Front
-from eqsift.notebook import model_html
 from eqsift.saving.writing import save
 
 if TYPE_CHECKING:
-    from eqsift.regressor import SymbolicRegressor
-
-
-def check_one_front(model: Any) -> None:
-    """Refuse a model that is not fitted, or that has a front for each of several targets or classes."""
-    if hasattr(model, "estimators_"):
-        raise ValueError(
-            "this model has several targets or classes, each with its front; use one of its estimators_"
-        )
-    check_is_fitted(model, "front_")
+    from eqsift._model import FormulaModel
 
 
 class ResultMethods:
@@ -42,7 +31,7 @@ class ResultMethods:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, which `eqsift.load` reads. The file holds no rows."""
-        save(cast("SymbolicRegressor", self), path)
+        save(cast("FormulaModel", self), path)
 
     def report(self, path: str | os.PathLike[str], X: Any = None, y: Any = None) -> None:
         """Write one HTML page that works offline. It draws, and so holds, up to 2,000 rows.
@@ -52,12 +41,4 @@ class ResultMethods:
         from eqsift.report import write_report  # Jinja is slow to import
 
         check_one_front(self)
-        write_report(cast("SymbolicRegressor", self), path, X, y)
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        bundle: dict[str, str] = super()._repr_mimebundle_(**options)  # type: ignore[misc]
-        if parts := getattr(self, "estimators_", [self] * hasattr(self, "front_")):
-            bundle["text/html"] = "".join(
-                model_html(part.front_, part.target_name_, part.cautions_) for part in parts
-            )
-        return bundle
+        write_report(cast("FormulaModel", self), path, X, y)

@@ -12,8 +12,8 @@ from eqsift._options import SearchOptions, seed_of
 from eqsift._training import set_aside
 
 if TYPE_CHECKING:
+    from eqsift._model import FormulaModel
     from eqsift.formula import Formula
-    from eqsift.regressor import SymbolicRegressor
 
 _LEAST_SECONDS = 1e-3
 
@@ -21,7 +21,7 @@ _LEAST_SECONDS = 1e-3
 class Picks:
     """For an estimator that may hold several fitted models."""
 
-    estimators_: list["SymbolicRegressor"]
+    estimators_: list["FormulaModel"]
 
     @property
     def formulas_(self) -> list["Formula"]:
@@ -44,8 +44,8 @@ def forget(model: Any) -> None:
 
 
 def searches(
-    options: SearchOptions, kind: "type[SymbolicRegressor]", count: int, began: float
-) -> Iterator["SymbolicRegressor"]:
+    options: SearchOptions, kind: "type[FormulaModel]", count: int, began: float
+) -> Iterator["FormulaModel"]:
     """A model with these options for each of `count` searches, to be fitted before the next is asked for.
 
     Each gets an equal share of the budget that is left, so time that an exact law saves goes to the others.
@@ -57,7 +57,8 @@ def searches(
     if options.random_state is not None:
         shared["random_state"] = seed_of(options.random_state)
     for index in range(count):
-        model = (earlier[index] if earlier else kind()).set_params(**shared)
+        model = earlier[index] if earlier else kind()
+        vars(model).update(shared)
         if isinstance(options.max_time, int | float) and options.max_time > 0:
             left = options.max_time - (time.monotonic() - began)
             model.max_time = max(left / (count - index), _LEAST_SECONDS)
@@ -68,7 +69,7 @@ def searches(
         yield model
 
 
-def adopt(owner: Any, models: list["SymbolicRegressor"], began: float) -> None:
+def adopt(owner: Any, models: list["FormulaModel"], began: float) -> None:
     """Put fitted models on the estimator that they were fitted for."""
     forget(owner)
     owner.estimators_ = models
@@ -81,8 +82,7 @@ def adopt(owner: Any, models: list["SymbolicRegressor"], began: float) -> None:
 
 
 def fit_each(
-    owner: "SymbolicRegressor",
-    kind: "type[SymbolicRegressor]",
+    owner: "FormulaModel",
     X: Any,
     y: Any,
     sample_weight: Any,
@@ -102,9 +102,9 @@ def fit_each(
         if not are_several(validation[1]):
             raise ValueError(f"the validation rows have one target, not {count}")
         held_out = [(validation[0], *rest) for rest in zip(*parts, strict=True)]
-    models: list[SymbolicRegressor] = []
+    models: list[FormulaModel] = []
     try:
-        for index, model in enumerate(searches(owner, kind, count, began)):
+        for index, model in enumerate(searches(owner, type(owner), count, began)):
             model.target_unit = units[index]
             models.append(model)
             model.fit(X, targets[index], sample_weight, sigma=sigmas[index], validation=held_out[index])

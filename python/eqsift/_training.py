@@ -1,7 +1,7 @@
 """The arguments of `fit`, checked for shape and type. The engine checks the values."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -99,7 +99,7 @@ class Training:
 
 
 def set_aside(X: Any, weights: Any, *sigmas: Any) -> tuple[Columns, list[Any]]:
-    """The inputs in `X`, and the values of the weights and of each set of error bars, which may name a column.
+    """The inputs in `X`, and the values of the weights and of each of `sigmas`, which may name a column.
 
     A column that is named is no input. Nor is a frame's column of the error bars: they grow with the target,
     so a formula would use them. Weights that equal an input are usual, and it stays.

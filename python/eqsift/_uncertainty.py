@@ -3,16 +3,16 @@
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from eqsift._cautions import cautions
+from eqsift._fitted import check_fitted
 from eqsift._inputs import Columns, Floats, as_vector, named_or_given
 from eqsift.account import Account
 from eqsift.formula import Formula
 from eqsift.front import Front
 
 if TYPE_CHECKING:
-    from eqsift.regressor import SymbolicRegressor
+    from eqsift._model import FormulaModel
 
 _STEP = 1e-3
 """In standard deviations of the constants: small enough for a slope, and far above rounding."""
@@ -31,7 +31,7 @@ class UncertaintyMethods:
     @property
     def account_(self) -> Account:
         """The pick's form and constants, which print as a table."""
-        check_is_fitted(self)
+        check_fitted(self)
         if not vars(self).get("accounts_"):
             raise AttributeError(
                 "this model has no constants of its own: the preset fits none, "
@@ -75,7 +75,7 @@ class UncertaintyMethods:
         return self._cautions()
 
     def _cautions(self, lines: Any = None) -> list[str]:
-        check_is_fitted(self)
+        check_fitted(self)
         return cautions(self.account_, self.loss, lines) if vars(self).get("accounts_") else []
 
     def predict_interval(
@@ -89,14 +89,14 @@ class UncertaintyMethods:
         if hasattr(self, "estimators_"):
             ends = [model.predict_interval(X, level, noise=noise, sigma=sigma) for model in self.estimators_]
             return np.column_stack([low for low, _ in ends]), np.column_stack([high for _, high in ends])
-        model = cast("SymbolicRegressor", self)
+        model = cast("FormulaModel", self)
         centre = model.predict(X)
         table = model._matched(X)
         reach = self._reach(table, centre, level, noise=noise, sigma=named_or_given(table, sigma))
         return centre - reach, centre + reach
 
     def _reach(self, table: Columns, centre: Floats, level: float, *, noise: bool, sigma: Any) -> Floats:
-        from scipy import stats
+        from scipy.special import ndtri, stdtrit
 
         if not 0 < level < 1:
             raise ValueError(f"the level of an interval must be between 0 and 1, not {level!r}")
@@ -110,8 +110,9 @@ class UncertaintyMethods:
             variance += as_vector(np.broadcast_to(sigma, centre.shape), "sigma") ** 2
         elif noise:
             variance += account._noise_variance(centre)
-        spread = stats.norm() if account.is_noise_known else stats.t(account.degrees_of_freedom)
-        reach: Floats = spread.ppf((1 + level) / 2) * np.sqrt(variance)
+        share = (1 + level) / 2
+        deviations = ndtri(share) if account.is_noise_known else stdtrit(account.degrees_of_freedom, share)
+        reach: Floats = deviations * np.sqrt(variance)
         return reach
 
     def _formula_variance(self, table: Columns) -> Floats:

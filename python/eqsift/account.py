@@ -58,7 +58,7 @@ class Account:
         return cls(**fields | derived)
 
     def _noise_variance(self, predictions: Floats) -> Floats:
-        return np.polyval(self.noise[::-1], np.abs(predictions))
+        return np.polyval(self.noise[::-1], np.abs(predictions)).astype(np.float64)
 
     def _directions(self) -> Floats:
         """Independent changes of the fitted constants, one standard deviation each, as rows."""

@@ -15,7 +15,6 @@ from eqsift.export.c import to_c
 from eqsift.export.excel import to_excel
 from eqsift.export.latex import to_latex
 from eqsift.export.python import to_python
-from eqsift.export.symbolic import to_sympy
 from eqsift.names import default_names, safe_aliases
 
 FEWEST_DIGITS, ALL_DIGITS = 4, 17
@@ -127,6 +126,8 @@ class Formula:
 
     def to_sympy(self) -> Any:
         """A SymPy expression, over symbols that are named as the columns are. Needs the `sympy` extra."""
+        from eqsift.export.symbolic import to_sympy
+
         return to_sympy(self)
 
     def to_latex(self, digits: int | None = None) -> str:

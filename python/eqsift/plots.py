@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eqsift._extras import require
+from eqsift._fitted import check_one_front
 from eqsift._inputs import as_columns
-from eqsift._results import check_one_front
 from eqsift._sample import Sample, fits_log_odds, residual_reach, sample_for, spans_decades
 from eqsift.formula import Formula
 from eqsift.front import HEADINGS, is_squared

@@ -1,38 +1,15 @@
 """The scikit-learn estimator."""
 
-import time
-from dataclasses import replace
-from functools import partial
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
 
-from eqsift import _targets
-from eqsift._inputs import Columns, Floats, as_columns, as_vector, is_one_column, one_or_each
-from eqsift._inverse import invert
-from eqsift._losses import OwnLoss
+from eqsift._model import FormulaModel
 from eqsift._options import SearchOptions
-from eqsift._results import ResultMethods, check_one_front
-from eqsift._sample import Sample, fits_log_odds, source_of
-from eqsift._search import Result, Search
-from eqsift._training import Training, set_aside
-from eqsift._uncertainty import UncertaintyMethods
-from eqsift.account import Account
-from eqsift.formula import Formula
-from eqsift.front import Front, Member
+from eqsift.notebook import model_html
 
 
-class SymbolicRegressor(
-    SearchOptions,
-    _targets.Picks,
-    ResultMethods,
-    UncertaintyMethods,
-    MultiOutputMixin,  # type: ignore[misc]
-    RegressorMixin,  # type: ignore[misc]
-    BaseEstimator,  # type: ignore[misc]
-):
+class SymbolicRegressor(FormulaModel, MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Finds a formula for `y` in the columns of `X`. The data need no scaling.
 
     Attributes:
@@ -40,6 +17,7 @@ class SymbolicRegressor(
         front_: The best formula at each complexity, with its errors on all rows.
         accounts_: For each member of the front, its constants and their uncertainty. The pick's are also in
             `form_`, `constants_`, `standard_errors_`, `constant_units_`, `covariance_` and `chi2_`.
+        cautions_: What the pick's errors say against it, such as outliers, in words.
         estimators_: With several targets, a fitted model for each. `formulas_` then holds their picks.
         aliases_: The identifier that stands for each column's name in the text of a formula.
         ranges_: The lowest and highest value of each input that a formula reads, among up to 2,000 rows.
@@ -55,125 +33,10 @@ class SymbolicRegressor(
 
     __doc__ = f"{__doc__}\n    {SearchOptions.__doc__}"
 
-    def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, sigma: Any = None, validation: Any = None
-    ) -> Self:
-        """Search. `X` is a 2-D array, a data frame or a dict of columns, and `y` has one column or several.
-
-        `sigma` is each row's known error bar, or one for all. It and `sample_weight` may name a column of
-        `X`, which is then no input. `validation` is `(X, y)` of rows to rank and pick formulas on.
-        Ctrl-C, or an exception in the callback, is raised once the best so far is on the model.
-        """
-        began = time.monotonic()
-        if isinstance(validation, tuple | list) and len(validation) == 2:
-            # A column's name, or one error bar for all, holds for these rows too.
-            weighting = sample_weight if sigma is None else sigma
-            validation = (*validation, weighting) if np.isscalar(weighting) else validation
-        if _targets.are_several(y):
-            _targets.fit_each(self, SymbolicRegressor, X, y, sample_weight, sigma, validation)
-            return self
-        X, (sample_weight, sigma) = set_aside(X, sample_weight, sigma)
-        training = Training.of(X, y, sample_weight, sigma)
-        training = training if validation is None else training.validated_on(validation)
-        training = replace(training, loss=OwnLoss(self.loss)) if callable(self.loss) else training
-        earlier = getattr(self, "_snapshot", None) if self.warm_start else None
-        name = getattr(y, "name", None)
-
-        def keep(result: Result) -> None:
-            training.check_loss()
-            _targets.forget(self)
-            self._keep(training, result)
-            sample = Sample.of((member.formula for member in self.front_), X, training.target, sigma)
-            self._keep_sample(replace(sample, source=source_of(y)))
-            self.target_name_ = name if name and isinstance(name, str) else "y"
-            self.fit_time_ = time.monotonic() - began
-
-        Search(self, training, earlier, began).run(keep)
-        return self
-
-    def _keep(self, training: Training, result: Result) -> None:
-        outcome, aliases = result.outcome, training.aliases
-        self.n_features_in_ = training.inputs.width
-        if training.inputs.names is not None:
-            self.feature_names_in_ = np.array(training.inputs.names, dtype=object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
-        self.aliases_ = aliases
-        members, pick = outcome["front"]
-        self.accounts_ = [Account._wrap(fields) for fields in outcome["accounts"]]
-        self.front_ = Front._of([Member._wrap(m, aliases) for m in members], pick, self.loss, self.accounts_)
-        self.formula_: Formula = self.front_[pick].formula
-        by_callback = result.stopped_by_callback and outcome["stop_reason"] == "interrupted"
-        self.stop_reason_: str = "callback" if by_callback else outcome["stop_reason"]
-        self.n_evaluations_: int = outcome["evaluations"]
-        self.n_candidates_: int = outcome["candidates"]
-        self.seed_ = result.snapshot.seed()
-        self.history_ = [
-            {"seconds": seconds, "evaluations": evaluations, **vars(Member._wrap(fields, aliases))}
-            for seconds, evaluations, fields in outcome["history"]
-        ]
-        self.predictor_rows_: dict[int, int] = dict(outcome["predictor_rows"])
-        self._snapshot = result.snapshot
-
-    def _keep_sample(self, sample: Sample) -> None:
-        self._sample = sample
-        self.ranges_ = {name: [float(x.min()), float(x.max())] for name, x in sample.inputs.items()}
-        for member in self.front_:
-            member.formula._count_digits = partial(sample.digits, has_noise=not fits_log_odds(self))
-
-    def predict(self, X: Any) -> Floats:
-        """The value of `formula_` on each row. A frame's columns match by name. One input may be 1-D."""
-        if not hasattr(self, "formula_"):
-            if hasattr(self, "estimators_"):
-                return np.column_stack([model.predict(X) for model in self.estimators_])
-            check_is_fitted(self, "formula_")
-        return self.formula_._evaluate(self._matched(X), self.n_jobs, finite=True)
-
-    def predict_inverse(
-        self, y: Any, level: float = 0.95, *, sigma: Any = None
-    ) -> tuple[Floats, Floats, Floats]:
-        """For a formula of one input, the input that gives each reading `y`, and the ends of its interval.
-
-        `sigma` gives the readings' error bars. The result is NaN for a reading that the formula gives
-        nowhere in or near the fitted range, or more than once. An end that the data do not bound is infinite.
-        """
-        check_one_front(self)
-        if len(self.formula_.variables) != 1:
-            raise ValueError(f"only a formula of one input can be inverted, not {self.formula_.rounded()}")
-        [name], readings = self.formula_.variables, as_vector([y] if np.ndim(y) == 0 else y, "y")
-        bars = None if sigma is None else one_or_each(sigma, len(readings), "sigma")
-
-        def curve(x: Floats) -> Floats:
-            return self.formula_({name: x}, n_jobs=1)
-
-        def reach(x: Floats, rows: Any) -> Floats:
-            own = None if bars is None else bars[rows]
-            return self._reach(as_columns({name: x}), curve(x), level, noise=True, sigma=own)
-
-        if name not in self.ranges_:
-            raise ValueError(f"the model does not hold the range of {name!r}")
-        low, high = self.ranges_[name]
-        return invert(curve, reach, (low, high), readings)
-
-    def _matched(self, X: Any) -> Columns:
-        if self.n_features_in_ == 1 and is_one_column(X):
-            X = dict.fromkeys(self.aliases_, X)
-        table = as_columns(X)
-        if table.names and not hasattr(self, "feature_names_in_") and table.width == self.n_features_in_:
-            # Fitted on an array: unless the frame uses the names `x0`, `x1`, ..., only positions can match.
-            table = table if set(table.names) == self.aliases_.keys() else replace(table, names=None)
-        if table.names is None and table.width != self.n_features_in_:
-            raise ValueError(
-                f"X has {table.width} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input"
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
+        if parts := getattr(self, "estimators_", [self] * hasattr(self, "front_")):
+            bundle["text/html"] = "".join(
+                model_html(part.front_, part.target_name_, part.cautions_) for part in parts
             )
-        return table
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = dict(super().__getstate__())
-        # A connection cannot be stored, and the state of a search is large.
-        state["client"] = None
-        state.pop("_sample", None)  # whoever is sent a model is not sent its data
-        if not self.warm_start:
-            state.pop("_snapshot", None)
-        return state
+        return bundle

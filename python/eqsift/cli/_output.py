@@ -6,7 +6,7 @@ import textwrap
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from eqsift.regressor import SymbolicRegressor
+    from eqsift._model import FormulaModel
 
 _RUNS_IN_A_SHEET = r"^([=@]|[-+].*[(!|])"
 
@@ -17,7 +17,7 @@ def where(spellings: dict[str, str]) -> str:
     return f"where {', '.join(renamed)}" if renamed else ""
 
 
-def as_text(model: "SymbolicRegressor", errors: bool = False, lines: Any = None) -> str:
+def as_text(model: "FormulaModel", errors: bool = False, lines: Any = None) -> str:
     """The front, the pick and how the search ended. With `errors`, also the pick's constants.
 
     `lines` are those of the file that the rows came from.
@@ -38,7 +38,7 @@ def as_text(model: "SymbolicRegressor", errors: bool = False, lines: Any = None)
     )
 
 
-def as_dict(model: "SymbolicRegressor") -> dict[str, Any]:
+def as_dict(model: "FormulaModel") -> dict[str, Any]:
     """The result, ready for JSON."""
     from eqsift.saving.plain import as_plain
 

@@ -14,7 +14,7 @@ from eqsift.cli._table_options import table_options
 
 if TYPE_CHECKING:
     from eqsift._inputs import Floats
-    from eqsift.regressor import SymbolicRegressor
+    from eqsift._model import FormulaModel
 
 _MOST_STEPS = 100_000
 
@@ -95,7 +95,7 @@ def _schedule(times: "Floats", until: float | None) -> "Floats":
     return np.linspace(times[0], until, round(steps) + 1)
 
 
-def _front_text(model: "SymbolicRegressor", misfits: list[float]) -> str:
+def _front_text(model: "FormulaModel", misfits: list[float]) -> str:
     """The front's table, with each member's misfit."""
     cells = ["misfit", *(f"{misfit:.3g}" for misfit in misfits)]
     rows = [f"{cell:>8} {row}" for cell, row in zip(cells, str(model.front_).splitlines(), strict=True)]

@@ -34,11 +34,12 @@ def export(
 ) -> None:
     """Print the formula of a saved MODEL in another language."""
     from eqsift._extras import require
+    from eqsift._model import FormulaModel
     from eqsift.export.excel import cells_of
     from eqsift.export.typeset import legend
-    from eqsift.saving.reading import load
+    from eqsift.saving.reading import load_as
 
-    parts = parts_of(load(model), member, target)
+    parts = parts_of(load_as(FormulaModel, model), member, target)
     if len(parts) > 1:
         names = ", ".join(repr(part.target_name_) for part in parts)
         raise ValueError(f"the model has formulas for {names}; choose one with --target")

@@ -61,7 +61,7 @@ def fit(
 ) -> None:
     """Find a formula for one column of FILE from the others. FILE may be - for standard input."""
     from eqsift._extras import require
-    from eqsift.regressor import SymbolicRegressor
+    from eqsift._model import FormulaModel
 
     check_outputs([out, report], [file, validation, options["checkpoint"]])
     if len(targets) > 1 and (report or member is not None):
@@ -74,7 +74,7 @@ def fit(
         _, rows, answers, (row_weights,) = _read(validation, tuple(y), tuple(X), [bars or weights], reading)
         held_out = rows, _one_or_all(answers), row_weights
     options["target_unit"] = units if len(y) > 1 else units[0]
-    model = SymbolicRegressor(**options)
+    model = FormulaModel(**options)
     with ExitStack() as stack:
         if scheduler is not None:
             model.client = stack.enter_context(require("distributed", "dask").Client(scheduler))

@@ -9,7 +9,7 @@ from eqsift.cli._output import as_csv
 from eqsift.cli._table_options import number_or_name, table_options
 
 if TYPE_CHECKING:
-    from eqsift.regressor import SymbolicRegressor
+    from eqsift._model import FormulaModel
 
 
 @click.command()
@@ -37,14 +37,15 @@ def predict(
     import numpy as np
 
     from eqsift._files import write_atomically
-    from eqsift.classifier import SymbolicClassifier
-    from eqsift.saving.reading import load
+    from eqsift._model import FormulaModel
+    from eqsift.saving.reading import load_as
     from eqsift.tables.inputs import read_inputs
 
     check_outputs([out], [model, file])
-    fitted, bars = load(model), number_or_name(sigma)
+    fitted, bars = load_as(FormulaModel, model), number_or_name(sigma)
+    is_classifier = hasattr(fitted, "classes_")
     parts = parts_of(fitted, member)
-    if isinstance(fitted, SymbolicClassifier) and (interval is not None or inverse):
+    if is_classifier and (interval is not None or inverse):
         raise ValueError("--interval and --inverse do not apply to a classifier, which gives probabilities")
     if sigma is not None and interval is None:
         raise ValueError("--sigma needs --interval")
@@ -58,10 +59,10 @@ def predict(
     new = read_inputs(file, names + extras, needed + extras, are_named, reading)
     row_bars = new.inputs[bars] if isinstance(bars, str) else bars
     cause = "an input is missing or the formula is not defined there"
-    if isinstance(fitted, SymbolicClassifier):
+    if is_classifier:
         columns = _classified(fitted, new.inputs, len(new.lines))
     elif inverse:
-        columns = _inverted(fitted, new.inputs[names[0]], interval, row_bars)
+        columns = _inverted(parts[0], new.inputs[names[0]], interval, row_bars)
         cause = "the reading is missing, or the formula does not give it just once near the fitted range"
     else:
         columns = _predicted(parts, new.inputs or {"": np.zeros(len(new.lines))}, interval, row_bars)
@@ -86,7 +87,7 @@ def predict(
 
 
 def _predicted(
-    parts: "list[SymbolicRegressor]", inputs: dict[str, Any], level: float | None, sigma: Any
+    parts: "list[FormulaModel]", inputs: dict[str, Any], level: float | None, sigma: Any
 ) -> dict[str, Any]:
     from eqsift._inputs import as_columns
 
@@ -100,7 +101,7 @@ def _predicted(
     return columns
 
 
-def _inverted(model: "SymbolicRegressor", readings: Any, level: float | None, sigma: Any) -> dict[str, Any]:
+def _inverted(model: "FormulaModel", readings: Any, level: float | None, sigma: Any) -> dict[str, Any]:
     values, lower, upper = model.predict_inverse(readings, 0.95 if level is None else level, sigma=sigma)
     ends = {} if level is None else {"lower": lower, "upper": upper}
     return {f"predicted_{model.formula_.variables[0]}": values} | ends

@@ -22,7 +22,7 @@ from eqsift.front import HEADINGS
 from eqsift.report.charts import chart_data, thinned
 
 if TYPE_CHECKING:
-    from eqsift.regressor import SymbolicRegressor
+    from eqsift._model import FormulaModel
 
 _STOPPED = {
     "exact": "until a formula matched the data to their precision",
@@ -32,9 +32,7 @@ _STOPPED = {
 }
 
 
-def write_report(
-    model: SymbolicRegressor, path: str | os.PathLike[str], X: Any = None, y: Any = None
-) -> None:
+def write_report(model: FormulaModel, path: str | os.PathLike[str], X: Any = None, y: Any = None) -> None:
     """Write the page, drawing rows of `X` and `y`, or else those that the model kept from its fit."""
     front = model.front_
     sample = None if fits_log_odds(model) else sample_for(model, X, y)
@@ -79,7 +77,7 @@ def write_report(
     write_atomically(path, page.encode())
 
 
-def _describe(model: SymbolicRegressor, index: int) -> dict[str, Any]:
+def _describe(model: FormulaModel, index: int) -> dict[str, Any]:
     front, target = model.front_, model.target_name_
     account = model.accounts_[index] if index < len(model.accounts_) else None
     member = front[index]
@@ -113,7 +111,7 @@ def _describe(model: SymbolicRegressor, index: int) -> dict[str, Any]:
     }
 
 
-def _loss(model: SymbolicRegressor) -> str:
+def _loss(model: FormulaModel) -> str:
     loss = "a loss function of your own" if callable(model.loss) else f"the {model.loss or 'squared'} loss"
     return loss + " with known error bars" * ("chi2" in model.front_.figures)
 
@@ -127,7 +125,7 @@ def _constants(account: Account) -> list[tuple[str, str]]:
     ]
 
 
-def _figures(model: SymbolicRegressor, index: int) -> dict[str, str]:
+def _figures(model: FormulaModel, index: int) -> dict[str, str]:
     figures = {}
     for name, values in model.front_.figures.items():
         if name == "chi2":

@@ -8,15 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
 import numpy as np
 
 from eqsift import _core, _targets
+from eqsift._model import FormulaModel
 from eqsift.account import Account
-from eqsift.classifier import SymbolicClassifier
-from eqsift.dynamics import Dynamics
 from eqsift.formula import Formula
 from eqsift.front import Front, Member
 from eqsift.names import check_distinct, safe_aliases
-from eqsift.regressor import SymbolicRegressor
 from eqsift.saving.plain import field
-from eqsift.saving.writing import FORMAT, MAX_BYTES, SEARCH, UNSAVED_OPTIONS, VERSION
+from eqsift.saving.writing import FORMAT, MAX_BYTES, SAVED_OPTIONS, SEARCH, VERSION
 
 if TYPE_CHECKING:
     from eqsift.saving.writing import Saved
@@ -28,10 +26,17 @@ _FIGURES = {name: kind for name, kind in get_type_hints(Member).items() if kind 
 
 def load(path: str | os.PathLike[str]) -> "Saved":
     """Read a model that `save` or `eqsift fit --out` wrote. It predicts the same numbers, to the bit."""
+    from eqsift.regressor import SymbolicRegressor
+
+    return load_as(SymbolicRegressor, path)
+
+
+def load_as(kind: type[FormulaModel], path: str | os.PathLike[str]) -> "Saved":
+    """As `load`, with each search's result as this kind of model."""
     with Path(path).expanduser().open("rb") as file:
         raw = file.read(MAX_BYTES + 1)
     try:
-        return _restore(_document(raw))
+        return _restore(kind, _document(raw))
     except (ValueError, OverflowError) as error:
         raise ValueError(f"cannot load {os.fspath(path)}: {error}") from None
 
@@ -50,31 +55,40 @@ def _document(raw: bytes) -> dict[str, Any]:
     return document
 
 
-def _restore(document: dict[str, Any]) -> "Saved":
+def _restore(kind: type[FormulaModel], document: dict[str, Any]) -> "Saved":
     reader = _Reader(field(document, "inputs", dict[str, str]), field(document, "inputs_are_named", bool))
     if "models" not in document:
-        return reader.result(document)
-    parts = [reader.result(part) for part in field(document, "models", list)]
+        return reader.result(kind, document)
+    parts = [reader.result(kind, part) for part in field(document, "models", list)]
     if not parts:
         raise ValueError("'models' is empty")
-    kind = (
-        Dynamics
-        if "misfits" in document
-        else SymbolicClassifier
-        if "classes" in document
-        else SymbolicRegressor
-    )
-    model: Saved = _unfitted(kind, document)
+    model: Saved
+    if "misfits" in document:
+        model = _dynamics(document, parts, list(reader.aliases))
+    elif "classes" in document:
+        from eqsift.classifier import SymbolicClassifier
+
+        model = _owner(SymbolicClassifier, document, parts)
+        model.classes_ = _classes(field(document, "classes", list), len(parts))
+    else:
+        model = _owner(kind, document, parts)
+    return model
+
+
+def _owner(kind: type[Model], document: dict[str, Any], parts: list[FormulaModel]) -> Model:
+    model = _unfitted(kind, document)
     _targets.adopt(model, parts, 0.0)
     model.fit_time_ = field(document, "seconds", float)
-    if isinstance(model, Dynamics):
-        model.names_, model.misfits_ = list(reader.aliases), field(document, "misfits", list[list[float]])
-        if len(parts) != len(model.names_) or list(map(len, model.misfits_)) != [
-            len(p.front_) for p in parts
-        ]:
-            raise ValueError("its variables, equations and 'misfits' do not agree")
-    if isinstance(model, SymbolicClassifier):
-        model.classes_ = _classes(field(document, "classes", list), len(parts))
+    return model
+
+
+def _dynamics(document: dict[str, Any], parts: list[FormulaModel], names: list[str]) -> "Saved":
+    from eqsift.dynamics import Dynamics
+
+    model = _owner(Dynamics, document, parts)
+    model.names_, model.misfits_ = names, field(document, "misfits", list[list[float]])
+    if len(parts) != len(names) or list(map(len, model.misfits_)) != [len(part.front_) for part in parts]:
+        raise ValueError("its variables, equations and 'misfits' do not agree")
     return model
 
 
@@ -87,7 +101,7 @@ def _classes(labels: list[Any], formula_count: int) -> Any:
 
 def _unfitted(kind: type[Model], document: Any) -> Model:
     options = field(document, "options", dict)
-    if unknown := options.keys() - (kind().get_params().keys() - UNSAVED_OPTIONS):
+    if unknown := options.keys() - SAVED_OPTIONS.keys():
         raise ValueError(f"it sets the unknown option {min(unknown)!r}")
     return kind(**options)
 
@@ -113,8 +127,8 @@ class _Reader:
         # Aliases go into exported code, so the file's own serve only to read its formulas.
         self.aliases = safe_aliases(list(inputs))
 
-    def result(self, part: Any) -> SymbolicRegressor:
-        model = _unfitted(SymbolicRegressor, part)
+    def result(self, kind: type[FormulaModel], part: Any) -> FormulaModel:
+        model = _unfitted(kind, part)
         model.aliases_, model.n_features_in_ = self.aliases, len(self.aliases)
         if self.are_named:
             model.feature_names_in_ = np.array(list(self.aliases), dtype=object)
@@ -134,8 +148,8 @@ class _Reader:
         if (pick := field(part, "pick", int)) < 0:
             raise ValueError("'pick' is negative")
         model.choose(pick)
-        for key, (attribute, kind) in SEARCH.items():
-            setattr(model, attribute, field(field(part, "search", dict), key, kind))
+        for key, (attribute, expected) in SEARCH.items():
+            setattr(model, attribute, field(field(part, "search", dict), key, expected))
         model.history_ = [
             {
                 "seconds": field(entry, "seconds", float),

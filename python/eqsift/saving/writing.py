@@ -5,26 +5,31 @@ from __future__ import annotations
 import json
 import os
 from contextlib import suppress
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
-
-from sklearn.utils.validation import check_is_fitted
 
 from eqsift import _core
 from eqsift._files import write_atomically
+from eqsift._fitted import check_fitted
+from eqsift._options import SearchOptions
 from eqsift.saving.plain import as_plain
 
 if TYPE_CHECKING:
+    from eqsift._model import FormulaModel
     from eqsift.classifier import SymbolicClassifier
     from eqsift.dynamics import Dynamics
-    from eqsift.regressor import SymbolicRegressor
 
-    Saved = SymbolicRegressor | SymbolicClassifier | Dynamics
+    Saved = FormulaModel | SymbolicClassifier | Dynamics
 
 FORMAT = "eqsift model"
 VERSION = 1
 MAX_BYTES = 64 << 20
-UNSAVED_OPTIONS = {"n_jobs", "progress", "callback", "warm_start", "checkpoint", "client"}
+_OF_ONE_RUN = {"n_jobs", "progress", "callback", "warm_start", "checkpoint", "client"}
 """These belong to one run on one machine, and a file must not choose where a later fit writes or connects."""
+SAVED_OPTIONS = {
+    option.name: option.default for option in fields(SearchOptions) if option.name not in _OF_ONE_RUN
+}
+"""With their defaults."""
 SEARCH = {
     "stop_reason": ("stop_reason_", str),
     "evaluations": ("n_evaluations_", int),
@@ -37,7 +42,7 @@ SEARCH = {
 
 def save(model: Saved, path: str | os.PathLike[str]) -> None:
     """Write the model's front, options and history. None of its rows is written."""
-    check_is_fitted(model, "aliases_")
+    check_fitted(model)
     document = {"format": FORMAT, "version": VERSION, "written_by": f"eqsift {_core.__version__}"}
     text = json.dumps(document | _describe(model), indent=2, ensure_ascii=False, allow_nan=False)
     if len(content := f"{text}\n".encode()) > MAX_BYTES:
@@ -61,7 +66,7 @@ def _describe(model: Saved) -> dict[str, Any]:
     return document | {"options": _options(model), "seconds": model.fit_time_, "models": parts}
 
 
-def _result(model: SymbolicRegressor) -> dict[str, Any]:
+def _result(model: FormulaModel) -> dict[str, Any]:
     front = [as_plain(vars(member), exact=True) for member in model.front_]
     for entry, member in zip(front, model.front_, strict=True):
         entry["digits"] = member.formula.digits
@@ -80,11 +85,10 @@ def _result(model: SymbolicRegressor) -> dict[str, Any]:
 
 def _options(model: Saved) -> dict[str, Any]:
     """The options that were set and are plain data, which a random generator or a function is not."""
-    defaults = type(model)().get_params()
     options = {}
-    for name in sorted(defaults.keys() - UNSAVED_OPTIONS):
+    for name, default in sorted(SAVED_OPTIONS.items()):
         with suppress(TypeError):
             # To `bounds`, None and infinity are the same.
-            if (value := as_plain(getattr(model, name))) != as_plain(defaults[name]):
+            if (value := as_plain(getattr(model, name))) != default:
                 options[name] = value
     return options
