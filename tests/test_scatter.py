@@ -16,11 +16,10 @@ def spoiled(seed):
     return y
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(6))
 def test_outliers_do_not_spoil_the_pick_and_are_named(seed):
     fitted = model().fit(X, spoiled(seed))
-    assert "idle" not in fitted.formula_.variables
-    assert np.corrcoef(fitted.predict(X), LAW)[0, 1] > 0.99
+    assert fitted.form_ == "c1*v**2*area"
     assert sorted(fitted.account_.outliers) == BAD_ROWS
     assert "rows 17, 130, 251" in fitted.cautions_[0]
 

@@ -85,18 +85,18 @@ pub fn finished(
 ) -> (Vec<Member>, usize) {
     let (data, is_late) = (polisher.data, || has_passed(deadline));
     let (mut entries, mut pick) = (front.entries().to_vec(), front.pick(data.table.rows()));
-    let second =
-        repick::is_uneven(front, data).then(|| repick::by_scatter(front, data, threads, &is_late)).flatten();
-    if let Some(position) = second {
-        let entry = repick::without_outliers_parts(&entries[position], &mut polisher, &is_late)
-            .unwrap_or_else(|| entries[position].clone());
+    let second = repick::is_uneven(front, data)
+        .then(|| repick::reshaped(front, &mut polisher, threads, &is_late))
+        .flatten();
+    let is_repicked = second.is_some();
+    if let Some(entry) = second {
         entries.retain(|other| other.complexity != entry.complexity);
         pick = entries.partition_point(|other| other.complexity < entry.complexity);
         entries.insert(pick, entry);
     }
     let complexity = entries[pick].complexity;
     let entries = on_all_rows(entries, pick, data, threads, deadline);
-    if let Some(pick) = second.and(entries.iter().position(|entry| entry.complexity == complexity)) {
+    if let Some(pick) = entries.iter().position(|entry| is_repicked && entry.complexity == complexity) {
         return members(&entries, pick, data);
     }
     let front = Front::from_iter(entries);

@@ -3,7 +3,7 @@
 use super::constants::{Curvature, Effort, Fitter, Unknowns};
 use super::front::{Entry, Front};
 use super::risk;
-use super::rows::{Data, Source, Weighting};
+use super::rows::{Data, Rows, Source, Weighting};
 use super::snaps::{MOST_REFUSALS, Snap};
 use crate::formula::numbers::round_to_digits;
 use crate::formula::{Algebra, Formula, Node, OpSet, tree};
@@ -20,6 +20,8 @@ const SAME_FUNCTION: f64 = 10.0;
 /// Polishes trees for one table.
 pub struct Polisher<'a> {
     pub(super) data: &'a Data,
+    /// The rows on which numbers are snapped.
+    quick: &'a Rows,
     operators: OpSet,
     max_complexity: u32,
     /// Counts the point evaluations spent.
@@ -38,7 +40,7 @@ struct Fitted {
 impl<'a> Polisher<'a> {
     /// A polisher whose formulas keep to these operators and this complexity.
     pub fn new(data: &'a Data, operators: OpSet, max_complexity: u32) -> Self {
-        Self { data, operators, max_complexity, fitter: Fitter::default() }
+        Self { data, quick: data.quick(), operators, max_complexity, fitter: Fitter::default() }
     }
 
     pub(super) fn algebra(&self) -> Algebra<'a> {
@@ -50,7 +52,7 @@ impl<'a> Polisher<'a> {
     }
 
     fn fit(&mut self, mut nodes: Vec<Node>, weighting: Weighting) -> Fitted {
-        let curvature = self.fitter.fit(&mut nodes, self.data.quick(), weighting, Effort::SEARCH);
+        let curvature = self.fitter.fit(&mut nodes, self.quick, weighting, Effort::SEARCH);
         Fitted { nodes, curvature, weighting }
     }
 
@@ -78,7 +80,7 @@ impl<'a> Polisher<'a> {
         let near = NEARLY_EXACT.max(10.0 * self.data.precision.relative).powi(2);
         let may_be_exact = self.fitter.loss(&nodes, quick, Weighting::Relative) < near;
         let exact = may_be_exact.then(|| self.fit(nodes.clone(), Weighting::Relative));
-        let mut best = match exact.filter(|fitted| self.is_exact(fitted.curvature.loss)) {
+        let best = match exact.filter(|fitted| self.is_exact(fitted.curvature.loss)) {
             Some(exact) => exact,
             None => {
                 let loss = self.fitter.loss(&nodes, quick, Weighting::Given);
@@ -87,16 +89,30 @@ impl<'a> Polisher<'a> {
                     return None;
                 }
                 let fitted = self.fit(nodes, Weighting::Given);
-
                 if fitted.curvature.loss > (1.0 + self.luck()) * front.quick_loss_at(hoped) {
                     return None;
                 }
                 fitted
             }
         };
-        best = self.snap(best);
+        let best = self.tidy(best);
+        // The front has the best constant already, and a snapped one would only displace it.
+        tree::has_input(&best.nodes)
+            .then(|| self.entry(best.nodes, best.weighting == Weighting::Relative, front))?
+    }
+
+    /// A tree fitted, snapped and simplified on other rows, or on the same with other weights.
+    pub fn tidy_on(&self, nodes: &[Node], quick: &Rows) -> Vec<Node> {
+        let mut other = Polisher { quick, fitter: Fitter::default(), ..*self };
+        let fitted = other.fit(self.algebra().collect(nodes), Weighting::Given);
+        other.tidy(fitted).nodes
+    }
+
+    /// Snaps and simplifies in turn, as each opens the way for the other.
+    fn tidy(&mut self, fitted: Fitted) -> Fitted {
+        let mut best = self.snap(fitted);
         for _ in 0..3 {
-            let shorter = algebra.simplify(&best.nodes);
+            let shorter = self.algebra().simplify(&best.nodes);
             if tree::shape_hash(&shorter) == tree::shape_hash(&best.nodes) {
                 break;
             }
@@ -110,9 +126,7 @@ impl<'a> Polisher<'a> {
                 break;
             }
         }
-        // The front has the best constant already, and a snapped one would only displace it.
-        tree::has_input(&best.nodes)
-            .then(|| self.entry(best.nodes, best.weighting == Weighting::Relative, front))?
+        best
     }
 
     fn is_no_worse(&self, new: &Fitted, old: &Fitted, allowance: f64) -> bool {

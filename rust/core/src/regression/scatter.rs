@@ -20,7 +20,7 @@ const OUTLIER_DEVIATIONS: f64 = 3.7;
 const PLAIN_OUTLIER: f64 = 6.0;
 const MOST_NAMED: usize = 20;
 const ROUNDS: usize = 4;
-const EFFORT: Effort = Effort { passes: 4, tolerance: 1e-3 };
+const EFFORT: Effort = Effort { passes: 6, tolerance: 1e-3 };
 
 /// What a formula's errors show that least squares does not expect.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -67,7 +67,7 @@ impl Residuals {
         let mut residuals = Self::of(nodes, rows, size, fitter);
         let mut scatter = residuals.scatter();
         for _ in 0..ROUNDS {
-            fitter.fit(nodes, &rows.scaled(&residuals.levelling(scatter)), Weighting::Given, EFFORT);
+            fitter.fit_from_afar(nodes, &residuals.levelled(rows, scatter), EFFORT);
             residuals = Self::of(nodes, rows, size, fitter);
             let before = std::mem::replace(&mut scatter, residuals.scatter());
             if (before.worth / scatter.worth).ln() * residuals.count() < 1.0 {
@@ -129,11 +129,11 @@ impl Residuals {
         })
     }
 
-    /// What to multiply each row's error by so that all count alike, and outliers next to nothing.
-    fn levelling(&self, scatter: Scatter) -> Vec<f64> {
+    /// The rows with such weights that all errors count alike, and outliers next to nothing.
+    pub fn levelled(&self, rows: &Rows, scatter: Scatter) -> Rows {
         let factor =
             |(deviation, z): (f64, f64)| 1.0 / deviation / if z > OUTLIER_DEVIATIONS { z } else { 1.0 };
-        self.standardised(scatter).map(factor).collect()
+        rows.scaled(&self.standardised(scatter).map(factor).collect::<Vec<_>>())
     }
 
     /// Outliers are given by their positions here.

@@ -72,6 +72,12 @@ impl Fitter {
     ) -> Curvature {
         Squares(self, weighting).descend(nodes, &[], source, effort)
     }
+
+    /// The same for parameters that may start far from it, at twice the cost for each step.
+    pub fn fit_from_afar(&mut self, nodes: &mut [Node], rows: &Rows, effort: Effort) {
+        let linear = Unknowns::apart(nodes).linear(nodes);
+        Squares(self, Weighting::Given).descend(nodes, &linear, rows, effort);
+    }
 }
 
 struct Squares<'a>(&'a mut Fitter, Weighting);

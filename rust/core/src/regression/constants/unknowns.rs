@@ -41,6 +41,27 @@ impl Unknowns {
         self.positions.len()
     }
 
+    /// A largest set of unknowns, taken in order, in which the tree is linear all together.
+    pub fn linear(&self, nodes: &[Node]) -> Vec<bool> {
+        let mut linear = vec![false; self.count()];
+        for slot in 0..linear.len() {
+            linear[slot] = true;
+            let (mut slots, mut degrees) = (self.slots.iter(), Vec::<u8>::new());
+            for node in nodes {
+                let arguments = degrees.split_off(degrees.len() - node.op.arity());
+                degrees.push(match (node.op, &arguments[..]) {
+                    (Op::Parameter, _) => slots.next().map_or(0, |&slot| linear[slot].into()),
+                    (Op::Add | Op::Sub, &[a, b]) => a.max(b),
+                    (Op::Mul, &[a, b]) => (a + b).min(2),
+                    (Op::Div, &[a, 0]) | (Op::Neg, &[a]) => a,
+                    _ => 2 * u8::from(arguments.iter().any(|&degree| degree > 0)),
+                });
+            }
+            linear[slot] = degrees[0] < 2;
+        }
+        linear
+    }
+
     /// Gives each unknown the value `change(unknown, its first node)`.
     pub fn set(&self, nodes: &mut [Node], change: impl Fn(usize, &Node) -> f64) {
         let values: Vec<f64> =

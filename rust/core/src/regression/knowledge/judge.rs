@@ -3,7 +3,6 @@
 use super::Knowledge;
 use super::descent::Descent;
 use super::loss::Shape;
-use super::starts::linear_unknowns;
 use super::structure::Numbers;
 use crate::regression::statistics::quantile;
 
@@ -79,7 +78,7 @@ impl Knowledge {
         let (quick, searched) = (self.data.quick(), self.data.searched());
         if !self.template.constants.is_empty() {
             // A template's constants may start far along a valley that they share with the hole's.
-            let linear = linear_unknowns(nodes, &Unknowns::of(nodes));
+            let linear = Unknowns::of(nodes).linear(nodes);
             descent.settle(nodes, &linear, quick, quick, 0..2, Effort { passes: 25, ..Effort::SEARCH });
         } else if self.is_exact(nodes, &self.data, descent) {
             return;

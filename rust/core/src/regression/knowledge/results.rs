@@ -109,7 +109,7 @@ impl Knowledge {
         if (entry.is_exact && !has_constants) || descent.is_late() {
             return nodes;
         } else if descent.is_quadratic() && has_constants && is_small {
-            let linear = starts::linear_unknowns(&nodes, &Unknowns::of(&nodes));
+            let linear = Unknowns::of(&nodes).linear(&nodes);
             descent.descend(&mut nodes, &linear, data, CURVE_FIT);
         } else if descent.is_quadratic() || threshold.is_some() {
             descent.descend(

@@ -12,27 +12,6 @@ use crate::regression::rows::Rows;
 const MOST_DRAWS: u32 = 12;
 const EFFORT: Effort = Effort { passes: 50, tolerance: 1e-7 };
 
-/// A largest set of unknowns, taken in order, in which the tree is linear all together.
-pub fn linear_unknowns(nodes: &[Node], unknowns: &Unknowns) -> Vec<bool> {
-    let mut linear = vec![false; unknowns.count()];
-    for slot in 0..linear.len() {
-        linear[slot] = true;
-        let (mut slots, mut degrees) = (unknowns.slots.iter(), Vec::<u8>::new());
-        for node in nodes {
-            let arguments = degrees.split_off(degrees.len() - node.op.arity());
-            degrees.push(match (node.op, &arguments[..]) {
-                (Op::Parameter, _) => slots.next().map_or(0, |&slot| linear[slot].into()),
-                (Op::Add | Op::Sub, &[a, b]) => a.max(b),
-                (Op::Mul, &[a, b]) => (a + b).min(2),
-                (Op::Div, &[a, 0]) | (Op::Neg, &[a]) => a,
-                _ => 2 * u8::from(arguments.iter().any(|&degree| degree > 0)),
-            });
-        }
-        linear[slot] = degrees[0] < 2;
-    }
-    linear
-}
-
 /// One local minimum, from new values for the template's constants: for all, or for a few if `keeps_most`.
 pub fn restart(
     from: &[Node],
@@ -42,7 +21,7 @@ pub fn restart(
     rng: &mut Rng,
 ) -> (Vec<Node>, f64) {
     let unknowns = Unknowns::of(from);
-    let linear = linear_unknowns(from, &unknowns);
+    let linear = unknowns.linear(from);
     let size = root_mean_square(&rows.target[..rows.count()]);
     let mut best = (from.to_vec(), f64::INFINITY);
     for _ in 0..rng.random_range(1..=MOST_DRAWS) {

@@ -53,7 +53,7 @@ impl Guide {
 
     fn patience(&self, state: &GuideState) -> usize {
         let nodes = state.anchor.nodes();
-        let linear = starts::linear_unknowns(nodes, &Unknowns::of(nodes));
+        let linear = Unknowns::of(nodes).linear(nodes);
         (PATIENCE * linear.iter().filter(|&&is_linear| !is_linear).count().pow(2)).clamp(1, MOST_PATIENCE)
     }
 
