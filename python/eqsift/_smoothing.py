@@ -1,17 +1,21 @@
 """States and their rates of change, read off splines through noisy time series."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import BSpline, make_lsq_spline
-from scipy.linalg import cholesky_banded, solve_banded
+from scipy.interpolate import BSpline
+from scipy.linalg import cho_solve_banded, cholesky_banded, solve_banded
+from scipy.sparse import csr_array
 
 from eqsift._inputs import Floats
 
 _DEGREE = 5
 FEWEST_SAMPLES = 4 * (_DEGREE + 1)
 _MOST_PIECES = 20_000
+_MOST_BLOCKS = 4 * _MOST_PIECES
+"""On a longer run, the number of pieces is chosen on the means of blocks of samples."""
 _EXTRA_PIECES = 1.15
 """A slope suffers more than a value from too stiff a spline, and its bias would be taken for a term."""
 _ROWS_PER_FREEDOM = 1.5
@@ -44,7 +48,7 @@ class Run:
         """Rows to search on: states, the slope of one variable at each, and its variance."""
         spline = self.splines[variable]
         count = round(_ROWS_PER_FREEDOM * len(spline.c))
-        times = np.quantile(self.t, (np.arange(count) + 0.5) / count)
+        times = _quantiles(self.t, (np.arange(count) + 0.5) / count)
         variance = _slope_variance(spline, self.t, self.noise[:, variable], times)
         return self.states(times), spline(times, nu=1), variance
 
@@ -89,28 +93,48 @@ def _smooth(times: Sequence[Floats], columns: Sequence[Floats]) -> tuple[list[BS
 
 def _spline(t: Floats, values: Floats, weights: Floats) -> BSpline:
     """The least-squares spline whose number of pieces is best by generalised cross-validation."""
-    most = min(len(t) // 2 - _DEGREE, _MOST_PIECES)
-
-    def fit(pieces: int) -> BSpline:
-        # Knots follow the samples, so that no piece lies empty in a gap.
-        knots = np.pad(np.quantile(t, np.linspace(0, 1, pieces + 1)), _DEGREE, mode="edge")
-        return make_lsq_spline(t, values, knots, k=_DEGREE, w=weights)
+    starts = np.arange(0, len(t), math.ceil(len(t) / _MOST_BLOCKS))
+    totals = np.add.reduceat(weights**2, starts)
+    times, means = (np.add.reduceat(weights**2 * each, starts) / totals for each in (t - t[0], values))
+    most, roots = min(len(times) // 2 - _DEGREE, _MOST_PIECES), np.sqrt(totals)
 
     def score(pieces: int) -> float:
-        return float(np.linalg.norm(weights * (fit(pieces)(t) - values)) / (len(t) - pieces - _DEGREE))
+        errors = roots * (_fit(times, means, roots, pieces)(times) - means)
+        return float(np.linalg.norm(errors) / (len(times) - pieces - _DEGREE))
 
     best = min(np.unique(np.geomspace(1, most, 40).round().astype(int)).tolist(), key=score)
-    return fit(min(round(best * _EXTRA_PIECES), most))
+    return _fit(t, values, weights, min(round(best * _EXTRA_PIECES), most))
+
+
+def _fit(t: Floats, values: Floats, weights: Floats, pieces: int) -> BSpline:
+    """SciPy's `make_lsq_spline` gives the same, in a time that grows with samples times pieces."""
+    # Knots follow the samples, so that no piece lies empty in a gap.
+    knots = np.pad(_quantiles(t, np.linspace(0, 1, pieces + 1)), _DEGREE, mode="edge")
+    (basis, factor), level = _normal_equations(t, knots, weights), values.mean()
+    coefficients = cho_solve_banded((factor, False), basis.T @ (weights * (values - level)))
+    return BSpline(knots, level + coefficients, _DEGREE)
+
+
+def _quantiles(t: Floats, shares: Floats) -> Floats:
+    """Of times that are in order."""
+    return np.interp(shares * (len(t) - 1), np.arange(len(t)), t)
+
+
+def _normal_equations(t: Floats, knots: Floats, weights: Floats) -> tuple[csr_array, Floats]:
+    """The weighted basis at the samples, and the banded Cholesky factor of its Gram matrix."""
+    basis = BSpline.design_matrix(t, knots, _DEGREE, extrapolate=True)
+    basis.data *= np.repeat(weights, _DEGREE + 1)
+    gram = basis.T @ basis
+    bands = np.array([np.pad(gram.diagonal(offset), (offset, 0)) for offset in range(_DEGREE, -1, -1)])
+    bands[-1] *= 1 + 1e-12  # samples in tight bunches leave it singular to rounding
+    return basis, cholesky_banded(bands)
 
 
 def _slope_variance(spline: BSpline, sampled: Floats, noise: Floats, t: Floats) -> Floats:
     """At the times `t`. It is far larger at the ends and in gaps."""
-    basis = BSpline.design_matrix(sampled, spline.t, _DEGREE) / noise[:, None]
-    gram = basis.T @ basis
-    bands = np.array([np.pad(gram.diagonal(offset), (offset, 0)) for offset in range(_DEGREE, -1, -1)])
-    bands[-1] *= 1 + 1e-12  # samples in tight bunches leave it singular to rounding
+    _, factor = _normal_equations(sampled, spline.t, 1 / noise)
     # Each column is an independent error of the coefficients. Errors that lie far apart share a column.
     units = np.eye(_REACH)[np.arange(len(spline.c)) % _REACH]
-    errors = BSpline(spline.t, solve_banded((0, _DEGREE), cholesky_banded(bands), units), _DEGREE)
+    errors = BSpline(spline.t, solve_banded((0, _DEGREE), factor, units), _DEGREE)
     variance: Floats = (errors(t, nu=1) ** 2).sum(axis=1)
     return variance
