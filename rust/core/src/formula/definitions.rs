@@ -54,7 +54,8 @@ impl Definitions {
     pub fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<Self> {
         static BUILT_IN: LazyLock<Definitions> = LazyLock::new(|| {
             let mut known = Definitions(Vec::new());
-            for text in NUMPY {
+            let has_kernel = |text: &&str| text.split('(').next().and_then(Op::named).is_some();
+            for text in NUMPY.into_iter().filter(|text| !has_kernel(text)) {
                 known.0.push(known.read(text).expect("the list is well formed"));
             }
             known
