@@ -70,3 +70,25 @@ def test_the_pick_is_one_that_known_error_bars_accept():
         assert fitted.chi2_ < 30
     line = model(template="a*x").fit({"x": x}, law, sigma=sigma)
     assert "misses something" in line.cautions_[0]
+
+
+@pytest.mark.parametrize("given", ["sigma", "sample_weight"])
+def test_intervals_follow_the_error_bars_of_the_rows_nearby(given):
+    x = np.geomspace(0.1, 100, 300)
+    sigma = 0.05 * 3 * x
+    y, new = (3 * x + sigma * noise(seed=seed) for seed in (0, 1))
+    fitted = model(template="a*x").fit({"x": x}, y, **{given: sigma if given == "sigma" else sigma**-2})
+    low, high = fitted.predict_interval({"x": x})
+    inside = (low < new) & (new < high)
+    assert 0.9 < inside[:150].mean() < 0.99 and 0.9 < inside[150:].mean() < 0.99
+
+
+@pytest.mark.parametrize(("rows", "seed"), [(1500, 0), (1500, 1), (1500, 2), (200_000, 0), (200_000, 1)])
+def test_one_wild_value_is_named_and_gets_no_pole(rows, seed):
+    random = np.random.default_rng(seed)
+    x = random.uniform(1, 5, rows)
+    y = 2.3 * x + 1.4 + random.normal(0, 0.01, rows)
+    y[777] = 9999
+    fitted = model(max_evaluations=5e6).fit({"x": x}, y)
+    assert "row 777" in fitted.cautions_[0]
+    assert fitted.formula_.complexity <= 7

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::knowledge::Account;
+use super::scatter::Findings;
 use crate::evolution::StopReason;
 use crate::formula::Formula;
 
@@ -19,6 +19,46 @@ pub struct Member {
     pub rmse: f64,
     /// The share of the target's variance that it explains.
     pub r2: f64,
+}
+
+/// A number in a formula that has a name.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Constant {
+    /// The user's name for it, or `c1`, `c2`, ...
+    pub name: String,
+    /// Its value.
+    pub value: f64,
+    /// Its standard error: zero if it was given, infinite if the data do not determine it, NaN if not known.
+    pub error: f64,
+    /// Its unit, if it has one.
+    pub unit: Option<String>,
+}
+
+/// What is known of one formula beyond its errors.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Account {
+    /// The formula with its constants and the user's operators by name.
+    pub form: String,
+    /// The same with those operators written out.
+    pub expanded: String,
+    /// The fitted constants, then the given ones.
+    pub constants: Vec<Constant>,
+    /// The covariance of the fitted constants, row by row.
+    pub covariance: Vec<f64>,
+    /// The variance of a usual row, as a polynomial in the size of the prediction, lowest power first.
+    pub noise: [f64; 3],
+    /// Whether that variance is known, and not estimated from the errors.
+    pub is_noise_known: bool,
+    /// What its errors show, under the squared loss or a robust one.
+    pub findings: Findings,
+    /// Rows with weight, less fitted constants.
+    pub degrees_of_freedom: usize,
+    /// The sum of squared errors in error bars, if those are known.
+    pub chi2: Option<f64>,
+    /// The loss on the held-out rows, if there are any.
+    pub validation_loss: Option<f64>,
+    /// The threshold of Huber's loss, if that is the loss.
+    pub huber_threshold: Option<f64>,
 }
 
 /// A moment at which the pick changed.

@@ -106,9 +106,11 @@ fn without_outliers_parts(nodes: &[Node], polisher: &mut Polisher, halted: &dyn 
     let data = polisher.data;
     let (few, quick) = (data.gather(&data.some_samples(TRIAL_ROWS)), data.quick());
     let described = |mut nodes: Vec<Node>, rows: &Rows| {
-        let worth = Residuals::settle(&mut nodes, rows, data.size, &mut Fitter::default()).1.worth;
-        let nats =
-            rows.count() as f64 / 2.0 * worth.ln() + NATS_PER_UNIT * f64::from(tree::complexity(&nodes));
+        let fitter = &mut Fitter::default();
+        let worth = Residuals::settle(&mut nodes, rows, data.size, fitter).1.worth;
+        let risk = Risk::rough(fitter, &nodes, worth, rows);
+        let nats = rows.count() as f64 / 2.0 * (worth * risk.inflation * risk.digits).ln()
+            + NATS_PER_UNIT * f64::from(tree::complexity(&nodes));
         (if nats.is_nan() { f64::INFINITY } else { nats }, nodes)
     };
     let mut best = described(nodes.to_vec(), quick);

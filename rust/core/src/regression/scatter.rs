@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::constants::{Effort, Fitter};
-use super::rows::{Rows, Weighting};
+use super::rows::{Rows, Source, Weighting};
 use super::statistics::{DEVIATION_IN_MEDIANS, quantile};
 use crate::formula::Node;
 
@@ -50,16 +50,32 @@ pub struct Residuals {
 }
 
 impl Residuals {
-    pub fn of(nodes: &[Node], rows: &Rows, size: f64, fitter: &mut Fitter) -> Self {
-        let values = &fitter.values(nodes, rows)[..rows.count()];
-        let given = rows.target.iter().zip(rows.scales(Weighting::Given));
-        let error = |(p, (y, &scale)): (&f64, (&f64, &f64))| {
-            if scale > 0.0 { ((y - p) * scale).abs() } else { f64::NAN }
-        };
-        Self {
-            predictions: values.iter().map(|p| p / size).collect(),
-            errors: values.iter().zip(given).map(error).collect(),
-        }
+    pub fn of(nodes: &[Node], source: &dyn Source, size: f64, fitter: &mut Fitter) -> Self {
+        Self::with(nodes, source, size, fitter, |error, scale| error.abs() * scale)
+    }
+
+    /// Errors of the size that each row's weight leads one to expect, where a row of mean weight has one.
+    pub fn implied_by_weights(nodes: &[Node], rows: &Rows, size: f64, fitter: &mut Fitter) -> Self {
+        Self::with(nodes, rows, size, fitter, |_, scale| 1.0 / (scale * size))
+    }
+
+    fn with(
+        nodes: &[Node],
+        source: &dyn Source,
+        size: f64,
+        fitter: &mut Fitter,
+        sized: impl Fn(f64, f64) -> f64,
+    ) -> Self {
+        let (mut predictions, mut errors) = (Vec::new(), Vec::new());
+        source.each_chunk(nodes, &mut |nodes, rows| {
+            let values = &fitter.values(nodes, rows)[..rows.count()];
+            let given = values.iter().zip(rows.target.iter().zip(rows.scales(Weighting::Given)));
+            predictions.extend(values.iter().map(|p| p / size));
+            errors.extend(
+                given.map(|(p, (y, &scale))| if scale > 0.0 { sized(y - p, scale) } else { f64::NAN }),
+            );
+        });
+        Self { predictions, errors }
     }
 
     /// Refits a tree under the scatter that its own errors show, and gives those of the new fit.
@@ -105,7 +121,7 @@ impl Residuals {
     }
 
     /// The best scatter whose variances are in this proportion.
-    fn scatter_like(&self, even: f64, growing: f64) -> Scatter {
+    pub fn scatter_like(&self, even: f64, growing: f64) -> Scatter {
         let shapes = self.known().map(|(p, error)| (even + growing * p * p, error));
         let sizes: Vec<f64> = shapes.clone().map(|(shape, error)| error / shape.sqrt()).collect();
         let mut deviation = DEVIATION_IN_MEDIANS * quantile(&sizes, 0.5);

@@ -2,12 +2,24 @@
 
 use std::sync::Arc;
 
-use super::knowledge::{LossFunction, Rules};
+use super::structure::Rules;
 use crate::formula::Definitions;
 use crate::{Error, Result};
 
 /// The most input columns in a table.
 pub const MAX_COLUMNS: usize = 10_000;
+
+type Function = dyn Fn(&[f64], &[f64], &mut [f64]) + Send + Sync;
+
+/// A user's loss. Given targets and predictions, it writes each row's loss, which is lowest where they are equal.
+#[derive(Clone)]
+pub struct LossFunction(pub Arc<Function>);
+
+impl std::fmt::Debug for LossFunction {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("LossFunction")
+    }
+}
 
 /// Finite inputs and a target to explain, with a weight for each row if they differ.
 #[derive(Debug, Clone)]

@@ -26,14 +26,14 @@ pub fn levels() -> Vec<(&'static str, Level)> {
     wider.into_iter().flatten().chain([("baseline", Level::baseline())]).collect()
 }
 
-static CHOSEN: LazyLock<(&'static str, Level)> = LazyLock::new(|| {
+static CHOSEN: LazyLock<Level> = LazyLock::new(|| {
     let (levels, wanted) = (levels(), std::env::var("EQSIFT_SIMD").unwrap_or_default());
-    *levels.iter().find(|(name, _)| *name == wanted).unwrap_or(&levels[0])
+    levels.iter().find(|(name, _)| *name == wanted).unwrap_or(&levels[0]).1
 });
 
 /// The level in use: the widest, or the one that `EQSIFT_SIMD` names if this processor has it.
 pub fn level() -> Level {
-    CHOSEN.1
+    *CHOSEN
 }
 
 /// The level for so few float32 values. Where half of the widest vector holds them, the half is quicker.
@@ -45,9 +45,4 @@ pub fn level_for(values: usize) -> Level {
         return Level::Avx2(half);
     }
     level()
-}
-
-/// The name of the level in use.
-pub fn level_name() -> &'static str {
-    CHOSEN.0
 }

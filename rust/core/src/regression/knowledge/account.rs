@@ -1,60 +1,20 @@
 //! A formula's constants: their names, values, units and uncertainty.
 
-use serde::{Deserialize, Serialize};
-
 use super::descent::Descent;
 use super::loss::{Loss, Noise, SQUARED, Shape};
 use super::spread::Spread;
 use crate::formula::{Formula, Node, Op, tree};
-use crate::regression::Member;
 use crate::regression::constants::{Fitter, Unknowns, named_constant};
 use crate::regression::rows::Data;
 use crate::regression::scatter::{Findings, Residuals};
+use crate::regression::{Account, Constant, Member};
 
 /// The usual standard errors, which other programs give too, stand unless uneven noise makes one this much larger.
 const TOLERATED: f64 = 1.5;
+/// An error on all rows that is this many times that on the searched ones points to outliers among the others.
+const HIDDEN_ERROR: f64 = 1.2;
 /// With fewer degrees of freedom, errors cannot show their shape.
 const FEWEST_FOR_FINDINGS: usize = 10;
-
-/// A number in a formula that has a name.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Constant {
-    /// The user's name for it, or `c1`, `c2`, ...
-    pub name: String,
-    /// Its value.
-    pub value: f64,
-    /// Its standard error: zero if it was given, infinite if the data do not determine it, NaN if not known.
-    pub error: f64,
-    /// Its unit, if it has one.
-    pub unit: Option<String>,
-}
-
-/// What is known of one formula beyond its errors.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Account {
-    /// The formula with its constants and the user's operators by name.
-    pub form: String,
-    /// The same with those operators written out.
-    pub expanded: String,
-    /// The fitted constants, then the given ones.
-    pub constants: Vec<Constant>,
-    /// The covariance of the fitted constants, row by row.
-    pub covariance: Vec<f64>,
-    /// The variance of a row of mean weight, as a polynomial in the size of the prediction, lowest power first.
-    pub noise: [f64; 3],
-    /// Whether that variance is known, and not estimated from the errors.
-    pub is_noise_known: bool,
-    /// What its errors show, under the squared loss or a robust one.
-    pub findings: Findings,
-    /// Rows with weight, less fitted constants.
-    pub degrees_of_freedom: usize,
-    /// The sum of squared errors in error bars, if those are known.
-    pub chi2: Option<f64>,
-    /// The loss on the held-out rows, if there are any.
-    pub validation_loss: Option<f64>,
-    /// The threshold of Huber's loss, if that is the loss.
-    pub huber_threshold: Option<f64>,
-}
 
 /// What an account is drawn up from, besides the formula.
 pub struct Books<'a> {
@@ -112,11 +72,20 @@ impl Books<'_> {
         if sample.count() > data.quick().count() {
             residuals = Residuals::of(&settled, sample, data.size, &mut fitter);
         }
-        let mut findings = residuals.findings(scatter);
-        let samples = if is_pick || findings.outliers.is_empty() { Vec::new() } else { data.quick_samples() };
-        for row in &mut findings.outliers {
-            let own = data.searched_rows[samples.get(*row as usize).map_or(*row, |&sample| sample) as usize];
-            *row = self.kept_rows.map_or(own, |kept| kept[own as usize]);
+        let seen_error = data.root_mean_square(residuals.mean_square());
+        let mut findings;
+        if is_pick && data.is_sampled() && member.rmse > HIDDEN_ERROR * seen_error {
+            findings = Residuals::of(&settled, data, data.size, &mut fitter).findings(scatter);
+        } else {
+            findings = residuals.findings(scatter);
+            let samples =
+                if is_pick || findings.outliers.is_empty() { Vec::new() } else { data.quick_samples() };
+            for row in &mut findings.outliers {
+                *row = data.searched_rows[samples.get(*row as usize).map_or(*row, |&sample| sample) as usize];
+            }
+        }
+        if let Some(kept) = self.kept_rows {
+            findings.outliers.iter_mut().for_each(|row| *row = kept[*row as usize]);
         }
         if scatter.growing > 0.0 && !self.known_errors {
             let unbiased = weighted / free as f64 * weighted / rows;
@@ -135,6 +104,19 @@ impl Books<'_> {
         (spread, noise, findings)
     }
 
+    /// Turns the noise of a row of mean weight into that of the table's usual rows at each prediction.
+    /// The heaviest rows set the mean weight, so it says little of the others.
+    fn of_usual_rows(&self, noise: [f64; 3], nodes: &[Node]) -> [f64; 3] {
+        let data = self.data;
+        let bars = Residuals::implied_by_weights(nodes, data.quick(), data.size, &mut Fitter::default());
+        if let [even, 0.0, 0.0] = noise {
+            let scatter = bars.scatter();
+            return [even * scatter.even, 0.0, even * scatter.growing / data.size.powi(2)];
+        }
+        let level = bars.scatter_like(1.0, 0.0).even;
+        noise.map(|part| part * level)
+    }
+
     /// The account of a tree whose errors on all rows are `member`'s.
     pub fn account(&self, nodes: &[Node], member: &Member, is_pick: bool, descent: &mut Descent) -> Account {
         let (table, unknowns) = (&self.data.table, Unknowns::of(nodes));
@@ -143,7 +125,10 @@ impl Books<'_> {
             .as_ref()
             .map_or(table.rows(), |all| all.iter().filter(|&&weight| weight > 0.0).count());
         let (rows, free) = (table.rows() as f64, weighted.saturating_sub(unknowns.count()));
-        let (spread, noise, findings) = self.uncertainty(nodes, member, is_pick, free, descent);
+        let (spread, mut noise, findings) = self.uncertainty(nodes, member, is_pick, free, descent);
+        if table.weights.is_some() {
+            noise = self.of_usual_rows(noise.map(|part| part * rows / weighted as f64), nodes);
+        }
         let mut names = table.names.clone();
         let mut constants = Vec::new();
         for (&position, error) in unknowns.positions.iter().zip(spread.errors(table.rows())) {

@@ -1,9 +1,9 @@
 //! Products of powers of columns that have a given dimension: Buckingham's dimensionless groups, and the scales
 //! that a target can be divided by.
 
-use super::units::Dimension;
 use crate::formula::numbers::clean;
 use crate::formula::{Node, Op};
+use crate::regression::units::Dimension;
 
 /// The most sets of columns that are looked at, smallest first.
 const MOST_SETS: usize = 30_000;

@@ -3,8 +3,8 @@
 use super::Knowledge;
 use super::descent::Descent;
 use super::loss::Shape;
-use super::structure::Numbers;
 use crate::regression::statistics::quantile;
+use crate::regression::structure::Numbers;
 
 use super::views::GROSS;
 use crate::formula::{Formula, Node, Op, tree};

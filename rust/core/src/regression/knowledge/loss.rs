@@ -1,10 +1,9 @@
 //! The one table of losses: what each charges for a row, and what follows for fitting and for uncertainty.
 
-use super::own_loss::LossFunction;
 use crate::error::suggest;
 use crate::formula::Definitions;
 use crate::regression::statistics::quantile;
-use crate::regression::{Table, rows::Data};
+use crate::regression::{LossFunction, Table, rows::Data};
 use crate::{Error, Result};
 
 /// Whether a loss is defined for a target, and the words for that rule.

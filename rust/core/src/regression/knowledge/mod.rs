@@ -16,23 +16,20 @@ mod own_loss;
 mod results;
 mod spread;
 mod starts;
-mod structure;
 mod template;
-mod units;
 mod views;
 
 use std::sync::Arc;
 
-pub use account::{Account, Constant, plain_accounts};
-pub use guide::{Guide, GuideState};
-pub use own_loss::LossFunction;
 use rand::SeedableRng;
-pub use structure::{ArgumentSize, Numbers, Rules, Structure};
-pub use units::{Unit, Units};
 
-use self::{descent::Descent, loss::Loss, template::Template, units::Basis};
+pub use self::account::plain_accounts;
+pub use self::guide::{Guide, GuideState};
+use self::{descent::Descent, loss::Loss, template::Template};
 use super::constants::Landscape;
 use super::rows::Data;
+use super::structure::{Numbers, Rules};
+use super::units::Basis;
 use super::{Options, Table};
 use crate::evolution::{Rng, draw_samples};
 use crate::formula::numbers::Simple;

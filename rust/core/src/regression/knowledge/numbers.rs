@@ -3,11 +3,11 @@
 use super::Knowledge;
 use super::descent::Descent;
 use super::spread::Spread;
-use super::structure::Numbers;
 use crate::formula::numbers::{Simple, round_to_digits};
 use crate::formula::{Node, Op, OpSet, tree};
 use crate::regression::constants::Unknowns;
 use crate::regression::snaps::{MOST_ALLOWANCE, MOST_REFUSALS, Snap};
+use crate::regression::structure::Numbers;
 
 /// The powers of one named constant that a number is compared with. Pairs take only the first four.
 const POWERS: [f64; 10] = [1.0, -1.0, 2.0, -2.0, 3.0, -3.0, 4.0, -4.0, 0.5, -0.5];

@@ -4,20 +4,8 @@ use std::sync::Arc;
 
 use super::loss::Pull;
 use crate::formula::{Definitions, Formula, Unknown};
-use crate::regression::{Table, rows::Data};
+use crate::regression::{LossFunction, Table, rows::Data};
 use crate::{Error, Result};
-
-type Function = dyn Fn(&[f64], &[f64], &mut [f64]) + Send + Sync;
-
-/// A user's loss. Given targets and predictions, it writes each row's loss, which is lowest where they are equal.
-#[derive(Clone)]
-pub struct LossFunction(pub Arc<Function>);
-
-impl std::fmt::Debug for LossFunction {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("LossFunction")
-    }
-}
 
 impl LossFunction {
     /// Reads `loss(y, p) = abs(y - p)**1.5`. Gives `None` for text that does not begin like that.

@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use super::account::{Account, Books};
+use super::account::Books;
 use super::descent::Descent;
 use super::loss::Shape;
 use super::{Knowledge, starts};
 use crate::evolution::Threads;
 use crate::formula::{Formula, Node, Op};
+use crate::regression::Account;
 use crate::regression::clock::has_passed;
 use crate::regression::constants::{Effort, Landscape, Unknowns};
 use crate::regression::front::{Entry, Front};

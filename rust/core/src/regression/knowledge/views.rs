@@ -4,12 +4,12 @@ use super::Knowledge;
 use super::descent::Descent;
 use super::groups::{self, Product};
 use super::loss::{Pull, Shape};
-use super::structure::{Numbers, Rules};
-use super::units::{self, Basis, Dimension};
 use crate::formula::{Columns, Evaluator, Node, Op, tree};
 use crate::regression::Table;
 use crate::regression::rows::{Data, Rows};
 use crate::regression::statistics::quantile;
+use crate::regression::structure::{Numbers, Rules};
+use crate::regression::units::{self, Basis, Dimension};
 use crate::simd::Buffer;
 use crate::{Error, Result};
 

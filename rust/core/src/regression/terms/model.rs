@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::link::Link;
 use crate::formula::{Node, Op, tree};
-use crate::regression::knowledge::Rules;
 use crate::regression::rows::Weighting;
+use crate::regression::structure::Rules;
 
 /// The most terms in a model.
 pub const MAX_TERMS: usize = 20;

@@ -12,12 +12,12 @@ use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 use super::Knowledge;
-use super::account::Account;
 use super::descent::Descent;
 use super::results::Yardstick;
 use super::views::View;
 use crate::evolution::{Rng, Threads, draw_samples};
 use crate::formula::{Formula, Node, tree};
+use crate::regression::Account;
 
 use crate::Result;
 use crate::regression::front::{Entry, Front};
