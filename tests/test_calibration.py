@@ -66,3 +66,17 @@ def test_the_command_keeps_the_files_columns_and_goes_both_ways(tmp_path):
     table, notice = written("--inverse", "--sigma", 0.05)
     assert list(table.iloc[0, 5:]) == pytest.approx(np.ravel(model.predict_inverse(0.4, sigma=0.05)))
     assert "1 of 2 rows have no finite prediction" in notice
+
+
+def test_every_fitted_reading_of_a_long_table_can_be_inverted():
+    x = np.random.default_rng(0).lognormal(0, 1.2, 20_000)
+    model = curve("a + b*c", 2 * x + 1, x)
+    assert model.ranges_ == {"c (mg/L)": [x.min(), x.max()]}
+    assert model.predict_inverse(2 * x.max() + 1)[0] == pytest.approx([x.max()])
+
+
+def test_inverting_without_an_interval_needs_no_built_in_loss(tmp_path):
+    model = eqsift.SymbolicRegressor(template="a*c", loss="loss(y, p) = abs(y - p)**1.5", random_state=0)
+    model.fit({"c": C}, 2 * C + NOISE).save(path := tmp_path / "model.json")
+    written = pd.read_csv(io.StringIO(invoke("predict", path, "-", "--inverse", input="y\n6\n").stdout))
+    assert written.to_dict("records") == [{"y": 6, "predicted_c": pytest.approx(3, abs=0.01)}]

@@ -96,6 +96,31 @@ def test_ambiguous_dates_get_a_message():
     assert "cannot read" in invoke("fit", write("%d/%m/%y %R")).stderr
 
 
+@pytest.mark.parametrize(
+    ("form", "order", "later", "others"),
+    [
+        ("%d/%m/%Y %R", "day", "01/04/2026 8:00", ["03/14/2026"]),
+        ("%d.%m.%Y %R", "day", "1/4/2026 8:00", ["03/14/2026"]),
+        ("%m/%d/%Y %R", "month", "04/01/2026 8:00", ["14/03/2026", "04.01.2026"]),
+    ],
+)
+def test_later_dates_are_read_in_the_fitted_order(form, order, later, others):
+    fit({"when": [f"{stamp:{form}}" for stamp in STAMPS]}).save("model.json")
+    model = eqsift.load("model.json")
+    assert model.predict([later]) == model.predict(["2026-04-01 08:00"]) == pytest.approx([963])
+    done = invoke("predict", "model.json", "-", input=f"when\n{later}\n")
+    assert list(pd.read_csv(io.StringIO(done.stdout))["predicted_y"]) == pytest.approx([963])
+    for other in others:
+        with pytest.raises(ValueError, match=f"with the {order} first"):
+            model.predict([other])
+
+
+def test_a_fraction_of_a_second_before_a_time_zone():
+    model = fit({"when": [f"{stamp}Z" for stamp in STAMPS]})
+    west, utc = (model.predict([time]) for time in ("2026-03-12T08:00:00.5-05:00", "2026-03-12T13:00:00.5Z"))
+    assert west == utc == pytest.approx([13 + 1 / 3600])
+
+
 def test_a_log_of_dates_is_an_input_only_if_asked_for():
     assert eqsift.read_table(write("%F %T", extra="x,")).split()[0].column_names == ["x"]
     assert f"when_h is {NAME!r}" in invoke("fit", "log.csv", "--input", "when", "--evaluations", 1e6).stdout
@@ -110,3 +135,18 @@ def test_dynamics_takes_its_times_from_the_dates():
     options = ["--template", "rate", "--evaluations", 1e6]
     assert "dy/dt = 2\n" in invoke("dynamics", write("%F %T"), *options).stdout
     assert "dy/dt = 2\n" in invoke("dynamics", write("%F %T", extra="x,"), *options).stdout
+
+
+def test_a_model_of_dynamics_keeps_its_clock():
+    invoke("dynamics", write("%F %T"), "--template", "rate", "--evaluations", 1e6, "--out", "model.json")
+    model = eqsift.Dynamics(
+        template="rate", max_evaluations=1e6, units={"y": "m"}, dimensional_constants=True
+    )
+    times, states = pd.Series(STAMPS, name="when"), {"y": 3 + 2 * HOURS}
+    for each in (eqsift.load("model.json"), model.fit(times, states)):
+        assert str(each).endswith(f"where t is {NAME!r}")
+        assert each.simulate([0], ["2026-03-14", "2026-03-15"])[-1] == pytest.approx([48])
+    assert model.estimators_[0].constant_units_ == {"rate": "m/h"}
+    assert model.fit(HOURS, states, time_unit="min").time_name_ == "t (min)"
+    with pytest.raises(ValueError, match="counted in 'h'"):
+        model.fit(times, states, time_unit="s")

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+from contextlib import suppress
 
 import numpy as np
 from eqsift import load
@@ -63,6 +64,7 @@ def test_a_mangled_model_is_refused_or_works(tmp_path):
     text = json.dumps(
         {**document, "front": document["front"][:3], "pick": 1, "history": document["history"][:1]}
     )
+    assert "account" in document["front"][1]
     cases, refusals = int(os.environ.get("FUZZ_CASES", 1500)), 0
     for _ in range(cases):
         path.write_bytes(mangled(text.encode(), rng))
@@ -74,6 +76,11 @@ def test_a_mangled_model_is_refused_or_works(tmp_path):
         else:
             assert model.predict(np.ones((2, model.n_features_in_))).shape == (2,), path.read_bytes()
             assert model.formula_.rounded() in repr(model.front_)
+            if model.accounts_:
+                assert repr(model.account_).startswith(model.form_)
+                assert len(model.cautions_) <= 3
+            with suppress(ValueError), np.errstate(all="ignore"):
+                assert np.shape(model.predict_interval(np.ones((2, model.n_features_in_)))) == (2, 2)
     assert 0 < refusals < cases
 
 

@@ -12,7 +12,10 @@ from commands import invoke
 from fitted import TARGET, X, Y, fitted
 from sklearn.exceptions import NotFittedError
 
-VERSION_1 = Path(__file__).parent / "data" / "model-v1.json"
+DATA = Path(__file__).parent / "data"
+"""Files of format version 1, and what their models gave when they were fitted. Never write them anew."""
+RECORDED = json.loads((DATA / "model-v1-recorded.json").read_bytes())
+VERSION_1 = DATA / "model-v1-formula.json"
 
 
 @pytest.fixture(autouse=True)
@@ -53,9 +56,36 @@ def test_a_chosen_member_is_saved_as_the_pick():
         fitted().choose(99)
 
 
-def test_format_version_1_loads():
-    model = eqsift.load(VERSION_1)
-    assert model.predict({"a (AU)": [4.0]}) == pytest.approx([2922], rel=1e-3)
+@pytest.mark.parametrize("name", RECORDED)
+def test_format_version_1_opens_whole_and_predicts_as_recorded(name):
+    path, recorded = DATA / f"model-v1-{name}.json", RECORDED[name]
+    model = eqsift.load(path)
+    for method, expected in recorded["gives"].items():
+        assert np.array(getattr(model, method)(recorded["X"])) == pytest.approx(np.array(expected), rel=1e-9)
+    assert [len(part.cautions_) for part in getattr(model, "estimators_", [model])] == recorded["cautions"]
+    model.save("again.json")
+    before, after = (
+        json.loads(Path(file).read_bytes()) | {"written_by": ""} for file in (path, "again.json")
+    )
+    assert after == before
+
+
+def test_accounts_follow_the_aliases_of_today():
+    Path("model.json").write_bytes(VERSION_1.read_bytes().replace(b"a_AU", b"older"))
+    model, expected = eqsift.load("model.json"), eqsift.load(VERSION_1)
+    assert "a_AU" in model.form_
+    assert model.accounts_ == expected.accounts_
+    assert np.array_equal(model.predict_interval([4.0]), expected.predict_interval([4.0]))
+    Path("model.json").write_bytes(VERSION_1.read_bytes().replace(b"a (AU)", b"c1"))
+    with pytest.raises(ValueError, match="'c1' is the name of both an input and a constant"):
+        eqsift.load("model.json")
+
+
+def test_a_model_keeps_the_loss_that_it_was_fitted_with():
+    model = eqsift.load(VERSION_1).set_params(loss="huber")
+    model.save("model.json")
+    for each in (model, eqsift.load("model.json")):
+        assert (each.loss_, len(each.cautions_), each.front_.figures) == ("squared", 1, {})
 
 
 def test_neither_the_file_nor_a_pickle_holds_the_data():
@@ -73,6 +103,8 @@ def test_an_unfitted_model_cannot_be_saved():
     [
         ({"version": 2}, "version 2"),
         ({"format": "other"}, "not a saved model"),
+        ({"kind": "other"}, "unknown kind 'other'"),
+        ({"kind": "targets"}, "'models' is missing"),
         ({"pick": 999}, "no member 999"),
         ({"front": []}, "no member"),
         ({"front": [{"formula": "__import__('os').getcwd()"}]}, "unknown function"),
@@ -94,21 +126,26 @@ def test_what_is_not_a_model_is_refused(content):
 
 
 def test_a_damaged_file_loads_or_is_refused():
-    choose, refusals = random.Random(0).choice, 0
-    for _ in range(500):
+    choose, refusals, in_accounts = random.Random(0).choice, 0, 0
+    for _ in range(1000):
         parent = document = json.loads(VERSION_1.read_bytes())
-        while True:
-            key = choose(list(parent) if isinstance(parent, dict) else range(len(parent)))
-            if not (isinstance(parent[key], dict | list) and parent[key] and choose([0, 1, 1])):
-                break
+        key = choose([*parent, *["front"] * 10])
+        while isinstance(parent[key], dict | list) and parent[key] and choose([0, 1, 1, 1]):
+            in_accounts += key == "account"
             parent = parent[key]
+            key = choose(
+                [*parent, *{"account"} & parent.keys()] if isinstance(parent, dict) else range(len(parent))
+            )
         parent[key] = choose([None, True, -1, 10**400, 0.5, "", "(", "\ud800", [], [[]], {}, {"": {}}])
         Path("model.json").write_text(json.dumps(document))
         try:
-            assert eqsift.load("model.json").predict(np.ones((1, 1))).shape == (1,)
+            model = eqsift.load("model.json")
+            assert np.shape([model.predict(np.ones((1, 1))), *model.predict_interval([1.0])]) == (3, 1)
+            assert repr(model.account_).startswith(model.form_)
         except ValueError:
             refusals += 1
-    assert 300 < refusals < 500
+    assert 600 < refusals < 1000
+    assert in_accounts > 30
 
 
 def test_fit_saves_and_reports():
@@ -137,6 +174,22 @@ def test_predict_writes_a_line_for_each_row():
     expected[2] = np.nan
     np.testing.assert_array_equal(predictions("model.json", "-", input=table.to_csv(index=False)), expected)
     assert "line 4" in invoke("predict", "model.json", "-", input=table.to_csv(index=False)).stderr
+
+
+def test_predict_keeps_columns_that_have_the_names_of_its_own():
+    rows = "a (AU),lower,lower_2,upper,predicted_period\n4,1,2,mine,3\n"
+    done = invoke("predict", VERSION_1, "-", "--interval", 0.95, input=rows)
+    [row] = pd.read_csv(io.StringIO(done.stdout)).to_dict("records")
+    assert list(row.values())[:5] == [4, 1, 2, "mine", 3]
+    assert [row["lower_3"], row["upper_2"]] == pytest.approx(
+        np.ravel(eqsift.load(VERSION_1).predict_interval(4))
+    )
+    assert "so the new one is 'predicted_period_2'" in done.stderr
+
+
+def test_predict_notes_extrapolation_for_every_target():
+    done = invoke("predict", DATA / "model-v1-targets.json", "-", input="x,z\n2,500\n")
+    assert "1 row(s) extrapolate: 'z'" in done.stderr
 
 
 def test_predict_with_another_member_into_a_file():
@@ -169,7 +222,7 @@ def test_export(language):
 
 def test_export_names_the_cells_and_aliases():
     done = invoke("export", VERSION_1, "--to", "excel", "--cell", "a (AU)=$C7")
-    assert "POWER($C7,1.4996" in done.stdout
+    assert "POWER($C7,1.5" in done.stdout
     assert "a_AU is 'a (AU)'" in invoke("export", VERSION_1).stderr
     assert "Symbol('a (AU)')" in invoke("export", VERSION_1, "--to", "sympy").stdout
 
@@ -196,7 +249,9 @@ def test_ones_own_operator_and_loss_are_not_needed_to_load():
     options = {"operators": ["*", "gauss(u) = exp(-u**2)"], "loss": lambda y, p: np.abs(y - p)}
     model = eqsift.SymbolicRegressor(**options, max_evaluations=1e6, random_state=0)
     model.fit(X[["N"]], 3 * np.exp(-(X["N"] ** 2))).save("own.json")
-    assert np.array_equal(eqsift.load("own.json").predict(X), model.predict(X))
+    loaded = eqsift.load("own.json")
+    assert np.array_equal(loaded.predict(X), model.predict(X))
+    assert (loaded.loss_, list(loaded.front_.figures)) == ("function", ["loss"])
     assert "exp(" in invoke("export", "own.json", "--to", "c").stdout
 
 

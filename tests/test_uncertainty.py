@@ -96,3 +96,30 @@ def test_a_fraction_of_the_rows_can_be_held_out():
 def test_a_mistake_in_the_validation_is_named(options, validation, message):
     with pytest.raises(ValueError, match=message):
         model(**options).fit(X, x, validation=validation)
+
+
+@pytest.mark.parametrize("name", ["lambda", "\N{MICRO SIGN}"])
+def test_an_interval_does_not_depend_on_what_a_constant_is_called(name):
+    y = 3 * np.exp(-0.7 * x) + 0.01 * noise()
+    odd, usual = (model(template=f"a*exp(-{rate}*x)").fit(X, y).predict_interval(X) for rate in (name, "k"))
+    assert np.array(odd) == pytest.approx(np.array(usual))
+
+
+@pytest.mark.parametrize(
+    ("sigma", "message"),
+    [(-1, "cannot be negative"), ([1, 2], "sigma has 2 rows"), (np.ones((300, 2)), "one-dimensional")],
+)
+def test_wrong_error_bars_for_an_interval_are_refused(sigma, message):
+    fitted = model(template="a*x").fit(X, 2 * x + noise())
+    for method, given in ((fitted.predict_interval, X), (fitted.predict_inverse, 2 * x)):
+        with pytest.raises(ValueError, match=message):
+            method(given, sigma=sigma)
+
+
+def test_several_targets_have_their_own_cautions_and_error_bars():
+    y = {"p": 2 * x + 0.1 * noise(), "q": 3 * x + 0.1 * noise() + 50 * (np.arange(300) == 5)}
+    fitted = model(template="a*x").fit(X, y)
+    assert fitted.cautions_ == [f"q: {fitted.estimators_[1].cautions_[0]}"]
+    upper = fitted.predict_interval(X, sigma=np.tile([1, 2], (300, 1)))[1]
+    for column, (each, sigma) in enumerate(zip(fitted.estimators_, [1, 2], strict=True)):
+        assert upper[:, column] == pytest.approx(each.predict_interval(X, sigma=sigma)[1])

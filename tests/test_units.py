@@ -1,3 +1,4 @@
+import eqsift
 import numpy as np
 import pint
 import pytest
@@ -79,3 +80,12 @@ def test_two_functions_share_out_the_targets_unit():
 def test_a_mistake_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         model(**options).fit(X, m)
+
+
+def test_units_from_pint_are_read_and_saved(tmp_path):
+    units = {"m": REGISTRY.kg, "v": 1 * REGISTRY.m / REGISTRY.s}
+    fitted = model(1e6, units=units, target_unit=REGISTRY.J).fit({"m": m, "v": v}, m * v**2)
+    fitted.save(path := tmp_path / "model.json")
+    loaded = eqsift.load(path)
+    assert (loaded.units, loaded.target_unit) == ({"m": "kilogram", "v": "meter / second"}, "joule")
+    assert loaded.fit({"m": m, "v": v}, m * v**2).formula_ == fitted.formula_

@@ -1,9 +1,9 @@
 """What a formula's errors say against trusting it, in words."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from eqsift.account import Account
+from eqsift.front import is_squared
 
 _DOMINANT_SHARE = 0.5
 _TELLING_GROWTH = 3
@@ -11,16 +11,18 @@ _REJECTION_CHANCE = 0.001
 _MOST_SHOWN = 8
 
 
-def cautions(account: Account, loss: Any, lines: Sequence[int] | None = None) -> list[str]:
+def cautions(account: Account, loss: str, lines: Sequence[int] | None = None) -> list[str]:
     """One sentence or two for each finding. With the `lines` of a file, rows are named by those."""
-    is_squared, found = loss in (None, "squared"), []
+    if not is_squared(loss):
+        return []
+    found = []
     has_outliers = account.outlier_share > _DOMINANT_SHARE
-    if has_outliers and is_squared:
+    if has_outliers:
         found.append(
             f"A few rows carry most of the squared error and pull the constants their way: "
             f"{_named(account.outliers, lines)}. If they are faulty, remove them or use the huber loss."
         )
-    if account.noise_growth > _TELLING_GROWTH and is_squared and account.chi2 is None:
+    if account.noise_growth > _TELLING_GROWTH and account.chi2 is None:
         found.append(
             f"The errors are {account.noise_growth:.0f} times larger where the target is large, "
             "so small values count for little. "
@@ -30,7 +32,7 @@ def cautions(account: Account, loss: Any, lines: Sequence[int] | None = None) ->
                 else "Use the relative loss, or give sigma."
             )
         )
-    if is_squared and _is_rejected(account):
+    if _is_rejected(account):
         found.append(
             f"χ² is {account.chi2:.3g} for {account.degrees_of_freedom} degrees of freedom. "
             "The formula misses something, or the error bars and so the standard errors are too small."

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqsift._stamps import Clock, are_stamps
+from eqsift._stamps import Clock, are_stamps, counted
 from eqsift.names import check_distinct, default_names, match_name
 
 Floats = NDArray[np.float64]
@@ -53,8 +53,7 @@ class Columns:
             return self
         names, times = list(self.names), {}
         for index in dated:
-            clock = Clock.starting(names[index], self.given(index))
-            names[index], times[index] = clock.name, clock.elapsed(self.given(index))
+            names[index], [times[index]] = counted(names[index], [self.given(index)])
         return Columns(names, self.rows, self.width, lambda i: times[i] if i in times else self.given(i))
 
     def without(self, places: Sequence[int]) -> "Columns":
@@ -132,7 +131,7 @@ def one_or_each(values: Any, rows: int, label: str) -> Floats:
     """A number for each of `rows` rows, from as many or from one for all."""
     vector = as_vector(np.full(rows, values) if np.ndim(values) == 0 else values, label)
     if len(vector) != rows:
-        raise ValueError(f"{label} has {len(vector)} rows but y has {rows}")
+        raise ValueError(f"{label} has {len(vector)} rows but the data have {rows}")
     return vector
 
 

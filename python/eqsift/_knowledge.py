@@ -9,10 +9,7 @@ from eqsift._options import SearchOptions, plain
 from eqsift._training import Training
 from eqsift._units import engine_units
 from eqsift.formula import Formula
-from eqsift.names import short_aliases
-
-_NAME = r"(?<![\w.])[^\W\d]\w*+(?!\s*[(.])"
-"""A name in a formula that is not a function's."""
+from eqsift.names import VARIABLE, short_aliases
 
 
 def engine_knowledge(options: SearchOptions, training: Training) -> dict[str, Any]:
@@ -45,7 +42,7 @@ def engine_knowledge(options: SearchOptions, training: Training) -> dict[str, An
 
 def _with_aliases(text: str, aliases: dict[str, str], constants: Container[str]) -> str:
     """Read `Area` as the column `Area (m2)`, unless the text also has that column's alias."""
-    words = set(re.findall(_NAME, text))
+    words = set(re.findall(VARIABLE, text))
     unused = {alias: short for alias, short in short_aliases(aliases).items() if alias not in words}
 
     def column(match: re.Match[str]) -> str:
@@ -63,7 +60,7 @@ def _with_aliases(text: str, aliases: dict[str, str], constants: Container[str])
             )
         return exact[0] if exact else word
 
-    return re.sub(_NAME, column, text)
+    return re.sub(VARIABLE, column, text)
 
 
 def _bounds(bounds: Any) -> dict[str, list[Any]]:

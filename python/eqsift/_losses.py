@@ -7,6 +7,9 @@ import numpy as np
 
 from eqsift._inputs import Floats
 
+OWN_LOSS = "function"
+"""What a fitted model calls such a loss."""
+
 
 class OwnLoss:
     """Checks what the function returns. The engine cannot carry an exception, so the first is kept here."""

@@ -1,5 +1,6 @@
 """Fitting and predicting. scikit-learn takes a second to import, so the command uses this without it."""
 
+import os
 import time
 from dataclasses import replace
 from functools import partial
@@ -9,20 +10,20 @@ import numpy as np
 
 from eqsift import _targets
 from eqsift._fitted import check_fitted, check_one_front
-from eqsift._inputs import Columns, Floats, as_columns, as_vector, is_one_column, one_or_each
-from eqsift._losses import OwnLoss
+from eqsift._inputs import Columns, Floats, as_columns, as_vector, is_one_column, named_or_given
+from eqsift._losses import OWN_LOSS, OwnLoss
 from eqsift._options import SearchOptions
-from eqsift._results import ResultMethods
 from eqsift._sample import Sample, fits_log_odds, source_of
 from eqsift._search import Result, Search
 from eqsift._training import Training, set_aside
-from eqsift._uncertainty import UncertaintyMethods
+from eqsift._uncertainty import UncertaintyMethods, error_bars
 from eqsift.account import Account
 from eqsift.formula import Formula
 from eqsift.front import Front, Member
+from eqsift.saving.writing import Saveable
 
 
-class FormulaModel(SearchOptions, _targets.Picks, ResultMethods, UncertaintyMethods):
+class FormulaModel(SearchOptions, _targets.Picks, Saveable, UncertaintyMethods):
     """All of `SymbolicRegressor` that is eqsift's own."""
 
     def fit(
@@ -55,7 +56,7 @@ class FormulaModel(SearchOptions, _targets.Picks, ResultMethods, UncertaintyMeth
             self._keep(training, result)
             sample = Sample.of((member.formula for member in self.front_), X, training.target, sigma)
             self._keep_sample(replace(sample, source=source_of(y)))
-            self.target_name_ = name if name and isinstance(name, str) else "y"
+            self.target_name_: str = name if name and isinstance(name, str) else "y"
             self.fit_time_ = time.monotonic() - began
 
         Search(self, training, earlier, began).run(keep)
@@ -69,9 +70,10 @@ class FormulaModel(SearchOptions, _targets.Picks, ResultMethods, UncertaintyMeth
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
         self.aliases_ = aliases
+        self.loss_ = OWN_LOSS if callable(self.loss) else self.loss or "squared"
         members, pick = outcome["front"]
         self.accounts_ = [Account._wrap(fields) for fields in outcome["accounts"]]
-        self.front_ = Front._of([Member._wrap(m, aliases) for m in members], pick, self.loss, self.accounts_)
+        self.front_ = Front._of([Member._wrap(m, aliases) for m in members], pick, self.loss_, self.accounts_)
         self.formula_: Formula = self.front_[pick].formula
         by_callback = result.stopped_by_callback and outcome["stop_reason"] == "interrupted"
         self.stop_reason_: str = "callback" if by_callback else outcome["stop_reason"]
@@ -87,9 +89,19 @@ class FormulaModel(SearchOptions, _targets.Picks, ResultMethods, UncertaintyMeth
 
     def _keep_sample(self, sample: Sample) -> None:
         self._sample = sample
-        self.ranges_ = {name: [float(x.min()), float(x.max())] for name, x in sample.inputs.items()}
+        self.ranges_ = sample.ranges
         for member in self.front_:
             member.formula._count_digits = partial(sample.digits, has_noise=not fits_log_odds(self))
+
+    def choose(self, member: int) -> Self:
+        """Make `front_[member]` the pick, which `formula_`, `predict`, `save` and `report` then use."""
+        check_one_front(self)
+        count = len(self.front_)
+        if not -count <= member < count:
+            raise ValueError(f"there is no member {member}: the front has {count}, numbered from 0")
+        self.front_ = Front(self.front_, int(member) % count, self.front_.figures)
+        self.formula_ = self.front_[member].formula
+        return self
 
     def predict(self, X: Any) -> Floats:
         """The value of `formula_` on each row. A frame's columns match by name. One input may be 1-D."""
@@ -99,13 +111,32 @@ class FormulaModel(SearchOptions, _targets.Picks, ResultMethods, UncertaintyMeth
             check_fitted(self)
         return self.formula_._evaluate(self._matched(X), self.n_jobs, finite=True)
 
+    def predict_interval(
+        self, X: Any, level: float = 0.95, *, noise: bool = True, sigma: Any = None
+    ) -> tuple[Floats, Floats]:
+        """The lower and upper ends of the range that a new measurement falls in with probability `level`.
+
+        Without `noise` it is the range of the formula itself. `sigma` gives the new rows' error bars; by
+        default they are like the table's. The formula is linearised in its constants.
+        """
+        if hasattr(self, "estimators_"):
+            parts = zip(
+                self.estimators_, _targets.per_target(sigma, len(self.estimators_), "sigma"), strict=True
+            )
+            ends = [model.predict_interval(X, level, noise=noise, sigma=bars) for model, bars in parts]
+            return np.column_stack([low for low, _ in ends]), np.column_stack([high for _, high in ends])
+        centre, table = self.predict(X), self._matched(X)
+        reach = self._reach(table, centre, level, noise=noise, sigma=named_or_given(table, sigma))
+        return centre - reach, centre + reach
+
     def predict_inverse(
-        self, y: Any, level: float = 0.95, *, sigma: Any = None
+        self, y: Any, level: float | None = 0.95, *, sigma: Any = None
     ) -> tuple[Floats, Floats, Floats]:
         """For a formula of one input, the input that gives each reading `y`, and the ends of its interval.
 
         `sigma` gives the readings' error bars. The result is NaN for a reading that the formula gives
         nowhere in or near the fitted range, or more than once. An end that the data do not bound is infinite.
+        With `level` None there is no interval, and both ends are the input.
         """
         from eqsift._inverse import invert  # SciPy's solvers are slow to import
 
@@ -113,12 +144,14 @@ class FormulaModel(SearchOptions, _targets.Picks, ResultMethods, UncertaintyMeth
         if len(self.formula_.variables) != 1:
             raise ValueError(f"only a formula of one input can be inverted, not {self.formula_.rounded()}")
         [name], readings = self.formula_.variables, as_vector([y] if np.ndim(y) == 0 else y, "y")
-        bars = None if sigma is None else one_or_each(sigma, len(readings), "sigma")
+        bars = None if sigma is None else error_bars(sigma, len(readings))
 
         def curve(x: Floats) -> Floats:
             return self.formula_({name: x}, n_jobs=1)
 
         def reach(x: Floats, rows: Any) -> Floats:
+            if level is None:
+                return np.zeros_like(x)
             own = None if bars is None else bars[rows]
             return self._reach(as_columns({name: x}), curve(x), level, noise=True, sigma=own)
 
@@ -126,6 +159,16 @@ class FormulaModel(SearchOptions, _targets.Picks, ResultMethods, UncertaintyMeth
             raise ValueError(f"the model does not hold the range of {name!r}")
         low, high = self.ranges_[name]
         return invert(curve, reach, (low, high), readings)
+
+    def report(self, path: str | os.PathLike[str], X: Any = None, y: Any = None) -> None:
+        """Write one HTML page that works offline. It draws, and so holds, up to 2,000 rows.
+
+        These come from `X` and `y`, or else from the table that the model was fitted on.
+        """
+        from eqsift.report import write_report  # Jinja is slow to import
+
+        check_one_front(self)
+        write_report(self, path, X, y)
 
     def _matched(self, X: Any) -> Columns:
         if self.n_features_in_ == 1 and is_one_column(X):
@@ -142,10 +185,8 @@ class FormulaModel(SearchOptions, _targets.Picks, ResultMethods, UncertaintyMeth
         return table
 
     def __getstate__(self) -> dict[str, Any]:
-        state: dict[str, Any] = dict(super().__getstate__())  # type: ignore[call-overload]
-        # A connection cannot be stored, and the state of a search is large.
-        state["client"] = None
+        state = super().__getstate__()
         state.pop("_sample", None)  # whoever is sent a model is not sent its data
         if not self.warm_start:
-            state.pop("_snapshot", None)
+            state.pop("_snapshot", None)  # it is large
         return state

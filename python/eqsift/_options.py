@@ -16,6 +16,7 @@ import numpy as np
 from eqsift import _core
 from eqsift._threads import thread_count
 from eqsift.progress import Progress
+from eqsift.saving.plain import as_plain
 
 _T = TypeVar("_T")
 _NOT_FOR_ENGINE = {"engine": False}
@@ -125,25 +126,23 @@ class SearchOptions:
         copied = {name: value for name, value in options.items() if name not in shared}
         return type(self)(**deepcopy(copied), **shared)
 
+    def __getstate__(self) -> dict[str, Any]:
+        state: Any = super().__getstate__()
+        return {**state, "client": None}  # a connection cannot be stored
+
 
 def plain(name: str, value: Any) -> Any:
-    """NumPy's types as JSON's, and `1e6` as an integer."""
-    match value:
-        case None | bool() | str():
-            return value
-        case np.ndarray() | np.generic():
-            return plain(name, value.tolist())
-        case int():
-            return value
-        case float() if math.isfinite(value):
-            return int(value) if value.is_integer() and abs(value) < 2**63 else value
-        case dict():
-            return {key: plain(name, item) for key, item in value.items()}
-        case list() | tuple():
-            return [plain(name, item) for item in value]
-        case set() | frozenset():
-            return plain(name, sorted(value))
-    raise ValueError(f"{name} cannot be {value!r}")
+    """An option as the engine reads it, with `1e6` as an integer."""
+    try:
+        return as_plain(value, _engine_number)
+    except TypeError as error:
+        raise ValueError(f"{name} cannot be {error}") from None
+
+
+def _engine_number(number: float) -> float:
+    if not math.isfinite(number):
+        raise TypeError(repr(number))
+    return int(number) if number.is_integer() and abs(number) < 2**63 else number
 
 
 def seed_of(random_state: Any, earlier: int | None = None) -> int:

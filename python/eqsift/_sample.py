@@ -19,6 +19,8 @@ class Sample:
     inputs: dict[str, Floats]
     y: Floats
     total_rows: int
+    ranges: dict[str, list[float]]
+    """The lowest and highest value of each of `inputs`, in the whole table."""
     sigma: Floats | None = None
     source: str = ""
     """The file that the rows came from, and what was dropped from it."""
@@ -31,13 +33,14 @@ class Sample:
             raise ValueError(f"X has {table.rows} rows, but y has {len(target)}")
         rows = np.sort(np.random.default_rng(0).choice(table.rows, min(table.rows, MOST_ROWS), replace=False))
         readers = {f.names.index(name): f for f in formulas for name in f.variables}
-        inputs = {}
+        inputs, ranges = {}, {}
         for index, formula in sorted(readers.items()):
             name, whole = formula.names[index], table.row_major
             column = table.find(name, formula.aliases[name], index) if whole is None else whole[:, index]
             inputs[name] = column[rows]
+            ranges[name] = [float(column.min(initial=np.inf)), float(column.max(initial=-np.inf))]
         bars = None if sigma is None else one_or_each(sigma, table.rows, "sigma")[rows]
-        return cls(inputs, target[rows], table.rows, bars, source_of(y))
+        return cls(inputs, target[rows], table.rows, ranges, bars, source_of(y))
 
     def thinned(self, count: int) -> "Sample":
         """At most `count` of these rows, without their error bars."""
@@ -109,4 +112,4 @@ def sample_for(model: Any, X: Any, y: Any, sigma: Any = None) -> Sample | None:
 
 def fits_log_odds(model: Any) -> bool:
     """Whether the formulas give log-odds, which cannot be drawn against the target."""
-    return bool(model.loss == "logistic")
+    return bool(model.loss_ == "logistic")

@@ -94,11 +94,11 @@ def fit_each(
     count = len(targets)
     if (bad := [name for name, y in zip(names, targets, strict=True) if not np.isfinite(y).all()]) != []:
         raise ValueError(f"the target {bad[0]!r} contains NaN or infinity")
-    X, (sample_weight, *sigmas) = set_aside(X, sample_weight, *_each(sigma, count, "sigma"))
+    X, (sample_weight, *sigmas) = set_aside(X, sample_weight, *per_target(sigma, count, "sigma"))
     units = target_units(owner.target_unit, names)
     held_out: list[Any] = [validation] * count
     if isinstance(validation, tuple | list) and len(validation) in (2, 3):
-        parts = [_each(part, count, "validation") for part in validation[1:]]
+        parts = [per_target(part, count, "validation") for part in validation[1:]]
         if not are_several(validation[1]):
             raise ValueError(f"the validation rows have one target, not {count}")
         held_out = [(validation[0], *rest) for rest in zip(*parts, strict=True)]
@@ -130,7 +130,8 @@ def _split(y: Any) -> tuple[list[str], list[Floats]]:
     return names, [table.column(index) for index in range(table.width)]
 
 
-def _each(values: Any, count: int, label: str) -> list[Any]:
+def per_target(values: Any, count: int, label: str) -> list[Any]:
+    """The column of `values` for each target, or else the same `values` for all."""
     if values is None or not are_several(values):
         return [values] * count
     columns = _split(values)[1]

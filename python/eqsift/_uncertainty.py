@@ -1,21 +1,27 @@
 """The constants of a fitted model's pick, and intervals around its predictions."""
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
 
+from eqsift import _core
 from eqsift._cautions import cautions
 from eqsift._fitted import check_fitted
-from eqsift._inputs import Columns, Floats, as_vector, named_or_given
+from eqsift._inputs import Columns, Floats, one_or_each
 from eqsift.account import Account
 from eqsift.formula import Formula
 from eqsift.front import Front
 
-if TYPE_CHECKING:
-    from eqsift._model import FormulaModel
-
 _STEP = 1e-3
 """In standard deviations of the constants: small enough for a slope, and far above rounding."""
+
+
+def error_bars(sigma: Any, rows: int) -> Floats:
+    """The error bar of each of some new rows. One that is missing gives an interval of NaN."""
+    bars = one_or_each(sigma, rows, "sigma")
+    if (bad := bars < 0).any():
+        raise ValueError(f"sigma cannot be negative, but is {bars[bad][0]} in row {bad.argmax()}")
+    return bars
 
 
 class UncertaintyMethods:
@@ -26,7 +32,7 @@ class UncertaintyMethods:
     estimators_: list[Any]
     formula_: Formula
     front_: Front
-    loss: Any
+    loss_: str
 
     @property
     def account_(self) -> Account:
@@ -76,24 +82,11 @@ class UncertaintyMethods:
 
     def _cautions(self, lines: Any = None) -> list[str]:
         check_fitted(self)
-        return cautions(self.account_, self.loss, lines) if vars(self).get("accounts_") else []
-
-    def predict_interval(
-        self, X: Any, level: float = 0.95, *, noise: bool = True, sigma: Any = None
-    ) -> tuple[Floats, Floats]:
-        """The lower and upper ends of the range that a new measurement falls in with probability `level`.
-
-        Without `noise` it is the range of the formula itself. `sigma` gives the new rows' error bars; by
-        default they are like the table's. The formula is linearised in its constants.
-        """
         if hasattr(self, "estimators_"):
-            ends = [model.predict_interval(X, level, noise=noise, sigma=sigma) for model in self.estimators_]
-            return np.column_stack([low for low, _ in ends]), np.column_stack([high for _, high in ends])
-        model = cast("FormulaModel", self)
-        centre = model.predict(X)
-        table = model._matched(X)
-        reach = self._reach(table, centre, level, noise=noise, sigma=named_or_given(table, sigma))
-        return centre - reach, centre + reach
+            return [
+                f"{part.target_name_}: {text}" for part in self.estimators_ for text in part._cautions(lines)
+            ]
+        return cautions(self.account_, self.loss_, lines) if self.accounts_ else []
 
     def _reach(self, table: Columns, centre: Floats, level: float, *, noise: bool, sigma: Any) -> Floats:
         from scipy.special import ndtri, stdtrit
@@ -107,7 +100,7 @@ class UncertaintyMethods:
             raise ValueError("intervals need a built-in loss, and more rows than constants")
         variance = self._formula_variance(table)
         if noise and sigma is not None:
-            variance += as_vector(np.broadcast_to(sigma, centre.shape), "sigma") ** 2
+            variance += error_bars(sigma, len(centre)) ** 2
         elif noise:
             variance += account._noise_variance(centre)
         share = (1 + level) / 2
@@ -118,7 +111,9 @@ class UncertaintyMethods:
     def _formula_variance(self, table: Columns) -> Floats:
         account = self.account_
         columns = {self.aliases_[name]: values for name, values in self.formula_._inputs(table).items()}
-        form = Formula(account.expanded, [*columns, *account.constants])
+        # A constant keeps the template's spelling, such as `lambda`, so none may be given an alias.
+        names = [*columns, *account.constants]
+        form = Formula._wrap(_core.Formula(account.expanded, names), {name: name for name in names})
         fitted = np.array([account.constants[name] for name in account.standard_errors])
 
         def at(values: Floats) -> Floats:

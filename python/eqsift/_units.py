@@ -28,13 +28,23 @@ def engine_units(units: Any, target_unit: Any, aliases: Mapping[str, str]) -> di
     return {"inputs": inputs, "target": _read(target_unit, "the target")}
 
 
+def units_as_text(units: Any) -> Any:
+    """A unit, or a list or a mapping of them, with pint's objects spelled out."""
+    if hasattr(units, "dimensionality"):
+        return f"{getattr(units, 'units', units):D}"
+    if isinstance(units, Mapping):
+        return {name: units_as_text(unit) for name, unit in units.items()}
+    return list(map(units_as_text, units)) if isinstance(units, list | tuple) else units
+
+
 @functools.cache
 def _registry() -> Any:
     return require("pint", "units").UnitRegistry()
 
 
 def _read(unit: Any, owner: str) -> dict[str, dict[str, float]]:
-    registry, text = _registry(), "" if unit in (None, "-") else str(unit).strip()
+    registry, text = _registry(), units_as_text(unit)
+    text = "" if text in (None, "-") else str(text).strip()
     # Headers write m2 and s-1.
     text = re.sub(r"(?<=[^\W\d_])(-?\d)\b(?!\.)", r"**\1", text)
     try:

@@ -1,6 +1,5 @@
 """Classification by formulas for the log-odds."""
 
-import os
 import time
 from collections.abc import Mapping
 from typing import Any, Self
@@ -19,7 +18,7 @@ from eqsift._options import SearchOptions
 from eqsift._training import set_aside
 from eqsift.formula import Formula
 from eqsift.regressor import SymbolicRegressor
-from eqsift.saving.writing import save
+from eqsift.saving.writing import Saveable
 
 MAX_CLASSES = 100
 # A label says far less than a measured number, so waves, powers and long products soon fit its noise.
@@ -27,7 +26,7 @@ _OPERATORS = ["+", "-", "*", "/", "square", "log"]
 _COSTS = {"input": 2, "number": 1}
 
 
-class SymbolicClassifier(SearchOptions, _targets.Picks, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class SymbolicClassifier(SearchOptions, _targets.Picks, Saveable, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Finds a formula for the log-odds of the second of two classes, or of each of more against the rest.
 
     It takes the options of `SymbolicRegressor` other than `loss`, `target_unit` and `preset`. By default
@@ -38,6 +37,8 @@ class SymbolicClassifier(SearchOptions, _targets.Picks, ClassifierMixin, BaseEst
         formulas_: One formula for two classes, else one for each class.
         estimators_: The fitted model behind each formula, with its whole front.
     """
+
+    _kind = "classes"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, validation: Any = None) -> Self:
         """Search. `validation` is `(X, y)` of rows to rank and pick formulas on."""
@@ -105,13 +106,6 @@ class SymbolicClassifier(SearchOptions, _targets.Picks, ClassifierMixin, BaseEst
         odds = self.decision_function(X)
         labels: NDArray[Any] = self.classes_[(odds > 0) * 1 if odds.ndim == 1 else odds.argmax(axis=1)]
         return labels
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON, which `eqsift.load` reads. The file holds no rows."""
-        save(self, path)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "client": None}
 
 
 def _soft_labels(is_member: NDArray[np.bool_]) -> Floats:

@@ -1,6 +1,5 @@
 """Differential equations from time series."""
 
-import os
 import time
 from collections.abc import Mapping
 from typing import Any, Self
@@ -14,9 +13,11 @@ from eqsift import _misfit, _targets
 from eqsift._inputs import Floats, as_columns, as_vector
 from eqsift._options import SearchOptions
 from eqsift._smoothing import FEWEST_SAMPLES, smooth
-from eqsift.names import default_names, match_name
+from eqsift._stamps import Clock, are_stamps, counted
+from eqsift._units import units_as_text
+from eqsift.names import default_names, match_name, unit_in, where
 from eqsift.regressor import SymbolicRegressor
-from eqsift.saving.writing import save
+from eqsift.saving.writing import Saveable
 
 _EVALUATIONS_PER_ROW, _MOST_EVALUATIONS = 2_000_000, 150_000_000
 """The default budget for each variable. Smoothed rates are too rough to repay a deep search."""
@@ -24,13 +25,15 @@ _LEAST_R2 = 0.1
 """A formula with less explains next to nothing of how a rate varies."""
 
 
-class Dynamics(SearchOptions, _targets.Picks, BaseEstimator):  # type: ignore[misc]
+class Dynamics(SearchOptions, _targets.Picks, Saveable, BaseEstimator):  # type: ignore[misc]
     """Finds `dx/dt = f(x)` for the variables of one or more time series, and simulates the result.
 
-    It takes the options of `SymbolicRegressor`. With `units`, the unit of time is passed to `fit`.
+    It takes the options of `SymbolicRegressor`. With `units`, the unit of time is passed to `fit`,
+    unless the times are dates.
 
     Attributes:
         names_: The variables.
+        time_name_: The name of the times, with their unit if it is known, and for dates their origin.
         formulas_: The rate of change of each.
         estimators_: The fitted model behind each formula. Its `choose` changes that equation of the system.
         misfits_: For each variable and each member of its front, how far the measurements are from obeying
@@ -38,21 +41,28 @@ class Dynamics(SearchOptions, _targets.Picks, BaseEstimator):  # type: ignore[mi
     """
 
     aliases_: dict[str, str]
+    _kind = "dynamics"
 
     def fit(self, t: Any, X: Any, *, time_unit: str | None = None) -> Self:
-        """Search. `t` holds the times, at any spacing, and `X` a column for each variable.
+        """Search. `t` holds the times or dates, at any spacing, and `X` a column for each variable.
 
         For several runs of one system, pass a list of each.
         """
         began = time.monotonic()
-        if self.target_unit is not None or (self.units is None) != (time_unit is None):
-            raise ValueError("units go with time_unit, and the rates' units follow from them")
         are_several = isinstance(t, list | tuple) and len(t) > 0 and np.ndim(t[0]) > 0
         if are_several and not (isinstance(X, list | tuple) and len(X) == len(t)):
             raise ValueError(f"t holds {len(t)} time series, so X must be a list of as many")
+        time_name, clocked = _timed(t if are_several else [t])
+        time_unit = units_as_text(time_unit)
+        if clock := Clock.named(time_name):
+            if time_unit not in (None, clock.unit):
+                raise ValueError(f"these dates are counted in {clock.unit!r}, so leave out time_unit")
+            time_unit = None if self.units is None else clock.unit
+        if self.target_unit is not None or (self.units is None) != (time_unit is None):
+            raise ValueError("units go with time_unit, and the rates' units follow from them")
         names: list[str] = []
         measured = []
-        for times, states in zip(t, X, strict=True) if are_several else [(t, X)]:
+        for times, states in zip(clocked, X if are_several else [X], strict=True):
             names, series = _series(times, states, names)
             measured.append(series)
         runs = smooth(measured)
@@ -66,13 +76,14 @@ class Dynamics(SearchOptions, _targets.Picks, BaseEstimator):  # type: ignore[mi
                 model.max_evaluations = min(_EVALUATIONS_PER_ROW * len(rates), _MOST_EVALUATIONS)
             if self.units is not None:
                 own = self.units.get(names[index]) if isinstance(self.units, Mapping) else self.units[index]
-                model.target_unit = f"({own or 1})/({time_unit})"
+                model.target_unit = f"({units_as_text(own) or 1})/({time_unit})"
             model.fit(dict(zip(names, values.T, strict=True)), rates, variances.min() / variances)
             model.target_name_ = f"d{model.aliases_[names[index]]}/dt"
             misfits.append(_misfit.misfits(model.front_, index, runs))
             models.append(model.choose(_misfit.pick(model.front_, misfits[-1], steps)))
         _targets.adopt(self, models, began)
         self.names_, self.misfits_ = names, misfits
+        self.time_name_ = f"{time_name} ({time_unit})" if time_unit and not unit_in(time_name) else time_name
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -83,12 +94,15 @@ class Dynamics(SearchOptions, _targets.Picks, BaseEstimator):  # type: ignore[mi
     def simulate(self, start: Any, t: Any, **options: Any) -> Floats:
         """The state at each of the times `t`, from `start` at the first. `options` go to `solve_ivp`.
 
-        `start` lists a value for each variable, or maps their names or aliases to values.
+        `start` lists a value for each variable, or maps their names or aliases to values. A model
+        that was fitted on dates also takes dates as `t`.
         """
         check_is_fitted(self)
         if hasattr(start, "keys"):
             given = {match_name(name, self.names_): start[name] for name in start.keys()}  # noqa: SIM118
             start = [given[name] for name in self.names_ if name in given]
+        if (clock := Clock.named(self.time_name_)) and _are_dates(t):
+            t = clock.elapsed(t)
         state, times, formulas = as_vector(start, "start"), as_vector(t, "t"), self.formulas_
         if len(state) != len(self.names_):
             raise ValueError(f"start needs a value for each of {', '.join(map(repr, self.names_))}")
@@ -110,10 +124,6 @@ class Dynamics(SearchOptions, _targets.Picks, BaseEstimator):  # type: ignore[mi
         states: Floats = solution.y.T
         return states
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON, which `eqsift.load` reads. The file holds no rows."""
-        save(self, path)
-
     def __str__(self) -> str:
         if not hasattr(self, "estimators_"):
             return repr(self)
@@ -121,11 +131,8 @@ class Dynamics(SearchOptions, _targets.Picks, BaseEstimator):  # type: ignore[mi
         for model, misfits in zip(self.estimators_, self.misfits_, strict=True):
             lines.append(f"{model.target_name_} = {model.formula_.rounded()}")
             lines.append(f"  {_verdict(model.front_[model.front_.pick].r2, misfits[model.front_.pick])}")
-        renamed = [f"{alias} is {name!r}" for name, alias in self.aliases_.items() if alias != name]
-        return "\n".join([*lines, f"where {', '.join(renamed)}"] if renamed else lines)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "client": None}
+        renamed = where({self.time_name_: "t"} | self.aliases_)
+        return "\n".join([*lines, renamed] if renamed else lines)
 
 
 def _verdict(r2: float, misfit: float) -> str:
@@ -137,6 +144,17 @@ def _verdict(r2: float, misfit: float) -> str:
     else:
         words = "this explains NOTHING. A variable may be missing, such as a velocity or an outside force"
     return f"R² {r2:z.4f}, misfit {misfit:.2f}: {words}"
+
+
+def _are_dates(t: Any) -> bool:
+    return np.ndim(t) == 1 and are_stamps(t)
+
+
+def _timed(runs: Any) -> tuple[str, list[Any]]:
+    """The name of the times, and those of each run. All dates share one origin."""
+    name = getattr(runs[0], "name", None)
+    name = name if name and isinstance(name, str) else "t"
+    return counted(name, runs) if _are_dates(runs[0]) else (name, list(runs))
 
 
 def _series(t: Any, X: Any, names: list[str]) -> tuple[list[str], tuple[Floats, Floats]]:

@@ -11,8 +11,12 @@ from eqsift import _core
 
 _RESERVED = frozenset([*_core.reserved_names(), *keyword.kwlist, "__debug__", "__builtins__"])
 _WITH_NOTE = re.compile(r"(.*?\S)(\s*)(?:\(((?:[^()]|\([^()]*\))+)\)|\[([^][]+)\])")
-ELAPSED = re.compile(r"(.*) \((d|h|min|s) since (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?: UTC)?)\)")
-"""The name of an input that was made from dates: their column, the unit and the origin."""
+ELAPSED = re.compile(
+    r"(.*) \((d|h|min|s) since (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?: UTC)?)(?:, (day|month) first)?\)"
+)
+"""The name of an input that was made from dates: their column, the unit, the origin and their order."""
+VARIABLE = r"(?<![\w.])[^\W\d]\w*+(?!\s*[(.])"
+"""A name in a formula that is not a function's."""
 
 
 def default_names(count: int) -> list[str]:
@@ -82,6 +86,12 @@ def safe_aliases(names: Sequence[str]) -> dict[str, str]:
 def short_aliases(aliases: dict[str, str]) -> dict[str, str]:
     """For each alias of a name that ends in brackets, how the name is spelled without them."""
     return {alias: _spell(short) for name, alias in aliases.items() if (short := short_name(name)) != name}
+
+
+def where(spellings: dict[str, str]) -> str:
+    """What stands for each column that does not stand for itself, or nothing."""
+    renamed = [f"{short} is {name!r}" for name, short in spellings.items() if short != name]
+    return f"where {', '.join(renamed)}" if renamed else ""
 
 
 def _spell(name: str) -> str:

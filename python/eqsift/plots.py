@@ -126,7 +126,7 @@ def progress(model: SymbolicRegressor, *, against: str = "seconds", ax: "Axes | 
     """The error of the pick as the search went on, against "seconds" or "evaluations"."""
     if against not in ("seconds", "evaluations"):
         raise ValueError(f"against must be 'seconds' or 'evaluations', not {against!r}")
-    measure = "rmse" if is_squared(model.loss) else "loss"
+    measure = "rmse" if is_squared(getattr(model, "loss_", None)) else "loss"
     ax = _axes(model, ax, against, f"{HEADINGS[measure]} of the pick")
     errors = _on_log_scale(ax, [step[measure] for step in model.history_])
     times = [step[against] for step in model.history_]

@@ -20,7 +20,8 @@ class SymbolicRegressor(FormulaModel, MultiOutputMixin, RegressorMixin, BaseEsti
         cautions_: What the pick's errors say against it, such as outliers, in words.
         estimators_: With several targets, a fitted model for each. `formulas_` then holds their picks.
         aliases_: The identifier that stands for each column's name in the text of a formula.
-        ranges_: The lowest and highest value of each input that a formula reads, among up to 2,000 rows.
+        ranges_: The lowest and highest value of each input that a formula reads.
+        loss_: The loss that it was fitted with: its name or formula, or "function".
         target_name_: The name of `y` if it had one, else "y".
         stop_reason_: "exact", "converged", "max_time", "max_evaluations", "callback" or "interrupted".
         n_evaluations_: Point evaluations spent.

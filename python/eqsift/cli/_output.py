@@ -11,17 +11,13 @@ if TYPE_CHECKING:
 _RUNS_IN_A_SHEET = r"^([=@]|[-+].*[(!|])"
 
 
-def where(spellings: dict[str, str]) -> str:
-    """What stands for each column that does not stand for itself, or nothing."""
-    renamed = [f"{short} is {name!r}" for name, short in spellings.items() if short != name]
-    return f"where {', '.join(renamed)}" if renamed else ""
-
-
 def as_text(model: "FormulaModel", errors: bool = False, lines: Any = None) -> str:
     """The front, the pick and how the search ended. With `errors`, also the pick's constants.
 
     `lines` are those of the file that the rows came from.
     """
+    from eqsift.names import where
+
     formula = model.formula_
     read = {name for member in model.front_ for name in member.formula.variables}
     renamed = where({name: alias for name, alias in model.aliases_.items() if name in read})

@@ -74,7 +74,7 @@ def dynamics(
         click.echo(json.dumps({"targets": results}, indent=2))
     else:
         click.echo("\n\n".join([*(_front_text(*equation) for equation in equations), str(model)]))
-        click.echo(f"\nt is {clock!r}; {model.fit_time_:.2f} s; seed {options['random_state']}")
+        click.echo(f"\n{model.fit_time_:.2f} s; seed {options['random_state']}")
     if out is not None:
         model.save(out)
     if simulate is not None:

@@ -3,7 +3,6 @@
 import click
 
 from eqsift.cli._model_options import member_option, parts_of
-from eqsift.cli._output import where
 
 
 @click.command()
@@ -37,6 +36,7 @@ def export(
     from eqsift._model import FormulaModel
     from eqsift.export.excel import cells_of
     from eqsift.export.typeset import legend
+    from eqsift.names import where
     from eqsift.saving.reading import load_as
 
     parts = parts_of(load_as(FormulaModel, model), member, target)

@@ -74,16 +74,31 @@ def predict(
             f"since {cause}; first on line {new.lines[undefined.argmax()]}",
             err=True,
         )
-    for name, (low, high) in {} if inverse else parts[0].ranges_.items():
+    ranges = {} if inverse else {name: ends for part in parts for name, ends in part.ranges_.items()}
+    for name, (low, high) in ranges.items():
         far = np.abs(new.inputs.get(name, low) - (low + high) / 2) > 0.6 * (high - low)
         if np.any(far):
             note = f"{far.sum():,} row(s) extrapolate: {name!r} was fitted from {low:.10g} to {high:.10g}"
             click.echo(f"{file}: {note}", err=True)
-    content = as_csv(new.columns | columns)
+    content = as_csv(_joined(file, new.columns, columns))
     if out is None:
         click.echo(content, nl=False)
     else:
         write_atomically(out, content)
+
+
+def _joined(file: str, given: dict[str, Any], added: dict[str, Any]) -> dict[str, Any]:
+    """The file's columns and then ours, which get a number where the file has their name."""
+    joined = dict(given)
+    for name, values in added.items():
+        free, number = name, 1
+        while free in joined or (free != name and free in added):
+            number += 1
+            free = f"{name}_{number}"
+        if free != name:
+            click.echo(f"{file}: it has a column {name!r}, so the new one is {free!r}", err=True)
+        joined[free] = values
+    return joined
 
 
 def _predicted(
@@ -102,7 +117,7 @@ def _predicted(
 
 
 def _inverted(model: "FormulaModel", readings: Any, level: float | None, sigma: Any) -> dict[str, Any]:
-    values, lower, upper = model.predict_inverse(readings, 0.95 if level is None else level, sigma=sigma)
+    values, lower, upper = model.predict_inverse(readings, level, sigma=sigma)
     ends = {} if level is None else {"lower": lower, "upper": upper}
     return {f"predicted_{model.formula_.variables[0]}": values} | ends
 

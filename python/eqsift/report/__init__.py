@@ -13,6 +13,7 @@ import jinja2
 from eqsift import _core
 from eqsift._cautions import cautions
 from eqsift._files import write_atomically
+from eqsift._losses import OWN_LOSS
 from eqsift._sample import fits_log_odds, sample_for
 from eqsift.account import Account, _with_error
 from eqsift.export.excel import cells_of
@@ -94,7 +95,7 @@ def _describe(model: FormulaModel, index: int) -> dict[str, Any]:
         "rmse": _rounded(member.rmse, 3),
         "r2": _r_squared(member.r2),
         "verdict": verdicts[(index > front.pick) - (index < front.pick)],
-        "cautions": cautions(account, model.loss) if account else [],
+        "cautions": cautions(account, model.loss_) if account else [],
         "form": account and account.form,
         "constants": _constants(account)
         if account
@@ -112,7 +113,7 @@ def _describe(model: FormulaModel, index: int) -> dict[str, Any]:
 
 
 def _loss(model: FormulaModel) -> str:
-    loss = "a loss function of your own" if callable(model.loss) else f"the {model.loss or 'squared'} loss"
+    loss = "a loss function of your own" if model.loss_ == OWN_LOSS else f"the {model.loss_} loss"
     return loss + " with known error bars" * ("chi2" in model.front_.figures)
 
 

@@ -1,6 +1,7 @@
 """Values as JSON holds them, and the checked way back."""
 
 import math
+from collections.abc import Callable, Mapping
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin
 
@@ -11,22 +12,33 @@ from eqsift.formula import Formula
 _NOT_FINITE = ("nan", "inf", "-inf")
 
 
-def as_plain(value: Any, *, exact: bool = False) -> Any:
-    """Data as JSON holds them. A number that is not finite becomes None or, if `exact`, its text."""
+def exactly(number: float) -> float | str:
+    """A number that is not finite as its text, which `field` reads back."""
+    return number if math.isfinite(number) else repr(number)
+
+
+def _or_none(number: float) -> float | None:
+    return number if math.isfinite(number) else None
+
+
+def as_plain(value: Any, number: Callable[[float], Any] = _or_none) -> Any:
+    """Data as JSON holds them, with each float put through `number`. A TypeError shows what is not data."""
     match value:
         case Formula():
             return str(value)
         case np.ndarray() | np.generic():
-            return as_plain(value.tolist(), exact=exact)
+            return as_plain(value.tolist(), number)
         case float():
-            return value if math.isfinite(value) else repr(value) if exact else None
-        case dict():
-            return {key: as_plain(item, exact=exact) for key, item in value.items()}
-        case list() | tuple() | set() | frozenset():
-            return [as_plain(item, exact=exact) for item in value]
+            return number(value)
+        case Mapping():
+            return {key: as_plain(item, number) for key, item in value.items()}
+        case list() | tuple():
+            return [as_plain(item, number) for item in value]
+        case set() | frozenset():
+            return as_plain(sorted(value, key=str), number)
         case None | int() | str():
             return value
-    raise TypeError(f"{value!r} is not plain data")
+    raise TypeError(repr(value))
 
 
 def field(parent: Any, key: str, kind: Any) -> Any:
@@ -34,6 +46,11 @@ def field(parent: Any, key: str, kind: Any) -> Any:
     if not isinstance(parent, dict) or key not in parent:
         raise ValueError(f"{key!r} is missing")
     return _checked(parent[key], key, kind)
+
+
+def fields(parent: Any, kinds: Mapping[str, Any]) -> dict[str, Any]:
+    """The `field` for each of several keys."""
+    return {key: field(parent, key, kind) for key, kind in kinds.items()}
 
 
 def _checked(value: Any, key: str, kind: Any) -> Any:

@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -12,16 +13,17 @@ from eqsift._model import FormulaModel
 from eqsift.account import Account
 from eqsift.formula import Formula
 from eqsift.front import Front, Member
-from eqsift.names import check_distinct, safe_aliases
-from eqsift.saving.plain import field
-from eqsift.saving.writing import FORMAT, MAX_BYTES, SAVED_OPTIONS, SEARCH, VERSION
+from eqsift.names import VARIABLE, check_distinct, safe_aliases
+from eqsift.saving.plain import field, fields
+from eqsift.saving.schema import ACCOUNT, FIGURES, FORMAT, MAX_BYTES, MOMENT, SAVED_OPTIONS, SEARCH, VERSION
 
 if TYPE_CHECKING:
-    from eqsift.saving.writing import Saved
+    from eqsift.classifier import SymbolicClassifier
+    from eqsift.dynamics import Dynamics
+
+    Saved = FormulaModel | SymbolicClassifier | Dynamics
 
 Model = TypeVar("Model", bound="Saved")
-_ACCOUNT = get_type_hints(Account)
-_FIGURES = {name: kind for name, kind in get_type_hints(Member).items() if kind is not Formula}
 
 
 def load(path: str | os.PathLike[str]) -> "Saved":
@@ -57,22 +59,17 @@ def _document(raw: bytes) -> dict[str, Any]:
 
 def _restore(kind: type[FormulaModel], document: dict[str, Any]) -> "Saved":
     reader = _Reader(field(document, "inputs", dict[str, str]), field(document, "inputs_are_named", bool))
-    if "models" not in document:
-        return reader.result(kind, document)
-    parts = [reader.result(kind, part) for part in field(document, "models", list)]
-    if not parts:
-        raise ValueError("'models' is empty")
-    model: Saved
-    if "misfits" in document:
-        model = _dynamics(document, parts, list(reader.aliases))
-    elif "classes" in document:
-        from eqsift.classifier import SymbolicClassifier
-
-        model = _owner(SymbolicClassifier, document, parts)
-        model.classes_ = _classes(field(document, "classes", list), len(parts))
-    else:
-        model = _owner(kind, document, parts)
-    return model
+    match field(document, "kind", str):
+        case "formula":
+            return reader.result(kind, document)
+        case "targets":
+            return _owner(kind, document, reader.results(kind, document))
+        case "classes":
+            return _classifier(document, reader.results(kind, document))
+        case "dynamics":
+            return _dynamics(document, reader.results(kind, document), list(reader.aliases))
+        case other:
+            raise ValueError(f"it holds a model of the unknown kind {other!r:.40}")
 
 
 def _owner(kind: type[Model], document: dict[str, Any], parts: list[FormulaModel]) -> Model:
@@ -87,16 +84,21 @@ def _dynamics(document: dict[str, Any], parts: list[FormulaModel], names: list[s
 
     model = _owner(Dynamics, document, parts)
     model.names_, model.misfits_ = names, field(document, "misfits", list[list[float]])
+    model.time_name_ = field(document, "time", str)
     if len(parts) != len(names) or list(map(len, model.misfits_)) != [len(part.front_) for part in parts]:
         raise ValueError("its variables, equations and 'misfits' do not agree")
     return model
 
 
-def _classes(labels: list[Any], formula_count: int) -> Any:
+def _classifier(document: dict[str, Any], parts: list[FormulaModel]) -> "Saved":
+    from eqsift.classifier import SymbolicClassifier
+
+    model, labels = _owner(SymbolicClassifier, document, parts), field(document, "classes", list)
     are_plain = all(isinstance(label, str | int | float) for label in labels)
-    if not are_plain or len(labels) != max(formula_count, 2) or formula_count == 2:
-        raise ValueError(f"'classes' does not list the labels of its {formula_count} formula(s)")
-    return np.array(labels)
+    if not are_plain or len(labels) != max(len(parts), 2) or len(parts) == 2:
+        raise ValueError(f"'classes' does not list the labels of its {len(parts)} formula(s)")
+    model.classes_ = np.array(labels)
+    return model
 
 
 def _unfitted(kind: type[Model], document: Any) -> Model:
@@ -104,16 +106,6 @@ def _unfitted(kind: type[Model], document: Any) -> Model:
     if unknown := options.keys() - SAVED_OPTIONS.keys():
         raise ValueError(f"it sets the unknown option {min(unknown)!r}")
     return kind(**options)
-
-
-def _account(entry: Any, inputs: list[str]) -> Account:
-    account = Account(**{name: field(entry, name, kind) for name, kind in _ACCOUNT.items()})
-    count = len(account.standard_errors)
-    is_square = [len(row) for row in account.covariance] == [count] * count
-    if not (is_square and account.standard_errors.keys() <= account.constants.keys()):
-        raise ValueError("an account's constants, standard errors and covariance do not agree")
-    _core.Formula(account.expanded, [*inputs, *account.constants])
-    return account
 
 
 class _Reader:
@@ -127,12 +119,17 @@ class _Reader:
         # Aliases go into exported code, so the file's own serve only to read its formulas.
         self.aliases = safe_aliases(list(inputs))
 
+    def results(self, kind: type[FormulaModel], document: dict[str, Any]) -> list[FormulaModel]:
+        if not (parts := field(document, "models", list)):
+            raise ValueError("'models' is empty")
+        return [self.result(kind, part) for part in parts]
+
     def result(self, kind: type[FormulaModel], part: Any) -> FormulaModel:
         model = _unfitted(kind, part)
         model.aliases_, model.n_features_in_ = self.aliases, len(self.aliases)
         if self.are_named:
             model.feature_names_in_ = np.array(list(self.aliases), dtype=object)
-        model.target_name_ = field(part, "target", str)
+        model.target_name_, model.loss_ = field(part, "target", str), field(part, "loss", str)
         front = field(part, "front", list)
         members = [self._member(entry) for entry in front]
         for member, entry in zip(members, front, strict=True):
@@ -141,25 +138,36 @@ class _Reader:
         if any(len(ends) != 2 for ends in model.ranges_.values()):
             raise ValueError("each of 'ranges' must have two ends")
         has_accounts = any("account" in entry for entry in front)
-        model.accounts_ = [
-            _account(field(entry, "account", dict), self.stored) for entry in front if has_accounts
-        ]
-        model.front_ = Front._of(members, 0, model.loss, model.accounts_)
+        model.accounts_ = [self._account(field(entry, "account", dict)) for entry in front if has_accounts]
+        model.front_ = Front._of(members, 0, model.loss_, model.accounts_)
         if (pick := field(part, "pick", int)) < 0:
             raise ValueError("'pick' is negative")
         model.choose(pick)
         for key, (attribute, expected) in SEARCH.items():
             setattr(model, attribute, field(field(part, "search", dict), key, expected))
         model.history_ = [
-            {
-                "seconds": field(entry, "seconds", float),
-                "evaluations": field(entry, "evaluations", int),
-                **vars(self._member(entry)),
-            }
-            for entry in field(part, "history", list)
+            fields(entry, MOMENT) | vars(self._member(entry)) for entry in field(part, "history", list)
         ]
         return model
 
     def _member(self, entry: Any) -> Member:
         formula = Formula._wrap(_core.Formula(field(entry, "formula", str), self.stored), self.aliases)
-        return Member(formula, **{name: field(entry, name, kind) for name, kind in _FIGURES.items()})
+        return Member(formula, **fields(entry, FIGURES))
+
+    def _account(self, entry: Any) -> Account:
+        values = fields(entry, ACCOUNT)
+        for key in ("form", "expanded"):
+            values[key] = self._respelled(values[key])
+        account = Account(**values)
+        count = len(account.standard_errors)
+        is_square = [len(row) for row in account.covariance] == [count] * count
+        if not (is_square and account.standard_errors.keys() <= account.constants.keys()):
+            raise ValueError("an account's constants, standard errors and covariance do not agree")
+        if shared := account.constants.keys() & set(self.aliases.values()) - set(self.stored):
+            raise ValueError(f"{min(shared)!r} is the name of both an input and a constant")
+        _core.Formula(account.expanded, [*self.aliases.values(), *account.constants])
+        return account
+
+    def _respelled(self, text: str) -> str:
+        ours = dict(zip(self.stored, self.aliases.values(), strict=True))
+        return re.sub(VARIABLE, lambda match: ours.get(match[0], match[0]), text)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from eqsift._stamps import Clock, are_stamps
+from eqsift._stamps import Clock, are_stamps, counted
 from eqsift.tables.table import Table
 
 
@@ -18,13 +18,9 @@ def timed(tables: Sequence[Table], typed: str | None) -> tuple[str, list[Table]]
     name = first.name_of(typed or [*dated, *first.columns][0])
     if name not in dated:
         return name, list(tables)
-    clock = Clock.starting(name, first.text[name])
-    return clock.name, [
-        replace(
-            table,
-            numbers={clock.name: clock.elapsed(table[name]), **table.numbers},
-            units={clock.name: clock.unit, **table.units},
-            dates=[],
-        )
-        for table in tables
+    name, runs = counted(name, [table[name] for table in tables])
+    units = {name: clock.unit} if (clock := Clock.named(name)) else {}
+    return name, [
+        replace(table, numbers={name: times, **table.numbers}, units=units | table.units, dates=[])
+        for table, times in zip(tables, runs, strict=True)
     ]

@@ -1,0 +1,50 @@
+"""The keys of a model file, with their types.
+
+They are listed here, and not taken from the classes, so that a class can change and old files still open.
+A key that is added within a version must be optional.
+"""
+
+from dataclasses import fields
+from typing import Any
+
+from eqsift._options import SearchOptions
+
+FORMAT = "eqsift model"
+VERSION = 1
+MAX_BYTES = 64 << 20
+
+_OF_ONE_RUN = {"n_jobs", "progress", "callback", "warm_start", "checkpoint", "client"}
+"""These belong to one run on one machine, and a file must not choose where a later fit writes or connects."""
+SAVED_OPTIONS = {
+    option.name: option.default for option in fields(SearchOptions) if option.name not in _OF_ONE_RUN
+}
+"""With their defaults."""
+SEARCH = {
+    "stop_reason": ("stop_reason_", str),
+    "evaluations": ("n_evaluations_", int),
+    "candidates": ("n_candidates_", int),
+    "seconds": ("fit_time_", float),
+    "seed": ("seed_", int),
+}
+"""Each key of `search`, with its attribute and type."""
+FIGURES = {"complexity": int, "loss": float, "rmse": float, "r2": float}
+"""What stands beside each formula of `front` and of `history`."""
+MOMENT = {"seconds": float, "evaluations": int}
+"""When an entry of `history` came."""
+ACCOUNT: dict[str, Any] = {
+    "form": str,
+    "expanded": str,
+    "constants": dict[str, float],
+    "standard_errors": dict[str, float],
+    "units": dict[str, str],
+    "covariance": list[list[float]],
+    "noise": list[float],
+    "is_noise_known": bool,
+    "outliers": list[int],
+    "outlier_share": float,
+    "noise_growth": float,
+    "degrees_of_freedom": int,
+    "chi2": float | None,
+    "validation_loss": float | None,
+    "huber_threshold": float | None,
+}
