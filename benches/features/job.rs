@@ -17,7 +17,7 @@ enum Job {
         file: String,
         rows: usize,
         names: Vec<String>,
-        options: Options,
+        options: Box<Options>,
     },
     Predict {
         file: String,
@@ -45,7 +45,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let mut others = inputs.split_off(names.len()).into_iter();
             let began = Instant::now();
             let table = Table::new(inputs, others.next().unwrap_or_default(), others.next(), names)?;
-            black_box(Fit::new(table, options)?.run());
+            black_box(Fit::new(table, *options)?.run());
             began
         }
         Job::Predict { file, rows, names, formula } => {

@@ -97,7 +97,7 @@ fn pure_noise_gives_its_mean() {
 #[test]
 fn the_front_falls_and_its_errors_are_those_on_all_rows() {
     for rows in [300, 50_000] {
-        let (columns, target) = sample("x*log(y) + z", rows, (0.01, 5.0), 0.5);
+        let (columns, target) = sample("2.6*x*log(y) + 0.37*z**2", rows, (0.01, 5.0), 0.5);
         let front = search((columns.clone(), target.clone()), budget(20_000_000)).front;
         assert!(
             front.len() >= 4 && front.is_sorted_by(|a, b| a.complexity < b.complexity && a.loss > b.loss)
@@ -112,7 +112,8 @@ fn the_front_falls_and_its_errors_are_those_on_all_rows() {
 
 #[test]
 fn the_front_shows_what_each_part_of_a_law_is_worth() {
-    let front = search(sample("x*y/z**2", 300, (1.0, 5.0), 0.0), budget(20_000_000)).front;
+    let front =
+        search(sample("3.7*x**2 + 2.3*y + 0.21*sin(z)", 300, (1.0, 5.0), 0.0), budget(20_000_000)).front;
     let inputs = |member: &Member| member.formula.nodes().iter().filter(|node| node.op == Op::Input).count();
     for count in 0..=3 {
         assert!(front.iter().any(|member| inputs(member) == count), "none reads {count} inputs");
