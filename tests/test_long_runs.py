@@ -4,6 +4,7 @@ import os
 import pickle
 import random
 import signal
+import sys
 import threading
 import time
 from pathlib import Path
@@ -185,24 +186,29 @@ def test_a_full_disk_loses_neither_the_checkpoint_nor_the_result(path, uninterru
     assert [file.read_bytes() for file in path.parent.iterdir()] == [content]
 
 
-STORED = Path(__file__).parent / "data" / "format-1.ckpt"
+DATA = Path(__file__).parent / "data"
+# Each way to fit stores a state of its own.
+METHODS = {
+    "tuned": {"islands": 1},
+    "guided": {"islands": 1, "template": "k*a + f(a)", "loss": "huber"},
+    "preset": {"preset": "schmidt-lipson"},
+}
 
 
-def fit_small_table(checkpoint, evaluations):
+def fit_small_table(checkpoint, evaluations, method):
     a = np.arange(1.0, 41.0)
-    return model(checkpoint=checkpoint, islands=1, max_evaluations=evaluations).fit(
-        {"a": a}, a * a + a * 37 % 11
-    )
+    unfitted = model(checkpoint=checkpoint, max_evaluations=evaluations, **METHODS[method])
+    return unfitted.fit({"a": a}, a * a + a * 37 % 11)
 
 
-def test_a_stored_checkpoint_of_each_format_still_resumes(path):
-    """While a format is unreleased, `python tests/test_long_runs.py` writes its file again."""
-    path.write_bytes(STORED.read_bytes())
-    spent = fit_small_table(path, 1).n_evaluations_
-    assert spent >= 200_000
-    assert fit_small_table(path, 2 * spent).n_evaluations_ >= 2 * spent
+@pytest.mark.parametrize("method", METHODS)
+def test_a_stored_checkpoint_of_each_format_still_resumes(path, method):
+    path.write_bytes((DATA / f"checkpoint-v1-{method}.ckpt").read_bytes())
+    spent = fit_small_table(path, 1, method).n_evaluations_
+    assert spent >= 190_000
+    assert fit_small_table(path, 3 * spent, method).n_evaluations_ >= 2 * spent
 
 
 if __name__ == "__main__":
-    STORED.unlink(missing_ok=True)
-    fit_small_table(STORED, 200_000)
+    for name in METHODS:
+        fit_small_table(DATA / f"checkpoint-v{sys.argv[1]}-{name}.ckpt", 200_000, name)

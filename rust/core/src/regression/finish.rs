@@ -62,14 +62,13 @@ fn on_all_rows(
     entries.retain(|(_, entry)| measured.next() == Some(true) && entry.loss.is_finite());
     // A pass with slopes costs a few without, and a refit takes two.
     let refit_time = began.elapsed().mul_f64(10.0 / entries.len().max(1) as f64);
-    let has_time =
-        || !data.is_sampled() || deadline.is_none_or(|deadline| Instant::now() + refit_time < deadline);
-    let passes = if !data.is_sampled() {
-        Effort::FINAL.passes
-    } else if deadline.is_some() {
-        1
-    } else {
-        3
+    let is_small = data.table.rows() <= data.quick().count();
+    let has_time = || is_small || deadline.is_none_or(|deadline| Instant::now() + refit_time < deadline);
+    let passes = match (data.is_sampled(), deadline) {
+        (true, Some(_)) => 1,
+        (false, Some(_)) if !is_small => 3,
+        (true, None) => 3,
+        (false, _) => Effort::FINAL.passes,
     };
     threads.map(&mut entries, |(_, entry)| (!entry.is_exact && has_time()).then(|| improve(entry, passes)));
     entries.sort_by_key(|(index, _)| *index);
@@ -83,10 +82,10 @@ pub fn finished(
     threads: &Threads,
     deadline: Option<Instant>,
 ) -> (Vec<Member>, usize) {
-    let (data, is_late) = (polisher.data, || has_passed(deadline));
+    let data = polisher.data;
     let (mut entries, mut pick) = (front.entries().to_vec(), front.pick(data.table.rows()));
     let second = repick::is_uneven(front, data)
-        .then(|| repick::reshaped(front, &mut polisher, threads, &is_late))
+        .then(|| repick::reshaped(front, &mut polisher, threads, deadline))
         .flatten();
     let is_repicked = second.is_some();
     if let Some(entry) = second {

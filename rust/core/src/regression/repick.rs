@@ -1,5 +1,8 @@
 //! A second look at the pick, where the errors are not what its rule assumes: alike, Gaussian and of unknown size.
 
+use std::time::Instant;
+
+use super::clock::{has_passed, part_way};
 use super::constants::Fitter;
 use super::front::{Entry, Front, NATS_PER_UNIT};
 use super::polish::Polisher;
@@ -54,11 +57,12 @@ pub fn reshaped(
     front: &Front,
     polisher: &mut Polisher,
     threads: &Threads,
-    halted: &(dyn Fn() -> bool + Sync),
+    deadline: Option<Instant>,
 ) -> Option<Entry> {
     let (data, quick) = (polisher.data, polisher.data.quick());
-    let pick = &front.entries()[best_under_scatter(front, data, threads, halted)?.0];
-    let mut nodes = without_outliers_parts(&freed(pick.formula.nodes()), polisher, halted);
+    let pick = &front.entries()[best_under_scatter(front, data, threads, &|| has_passed(deadline))?.0];
+    let until = part_way(deadline);
+    let mut nodes = without_outliers_parts(&freed(pick.formula.nodes()), polisher, &|| has_passed(until));
     let (residuals, scatter) = Residuals::settle(&mut nodes, quick, data.size, &mut polisher.fitter);
     if !is_clear_gain(&nodes, scatter.worth, data) {
         return None;

@@ -16,7 +16,7 @@ use crate::regression::{Milestone, Options, Table};
 use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"eqsift checkpoint\n";
-/// Raise it with any change to what a [`Snapshot`] holds, once this one has been released.
+/// Raise it with any change to what a [`Snapshot`] holds, and keep a reader for each earlier one.
 const VERSION: u32 = 1;
 /// The largest checkpoint that is read.
 const MAX_CHECKPOINT_BYTES: u64 = 1 << 28;
