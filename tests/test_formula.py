@@ -6,7 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from eqsift import Formula, datasets
-from eqsift.names import safe_aliases
+from eqsift.columns.names import safe_aliases
 
 X = np.random.default_rng(0).uniform(1, 2, (300, 3))
 

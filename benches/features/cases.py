@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 from eqsift import plots
-from eqsift._knowledge import engine_knowledge
-from eqsift._training import Training
 from eqsift.rules import RuleProblem
+from eqsift.search.knowledge import engine_knowledge
+from eqsift.search.training import Training
 from matplotlib.figure import Figure
 
 BUDGET = {"max_evaluations": 30_000_000, "n_jobs": 1, "random_state": 0}

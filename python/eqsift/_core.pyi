@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqsift._training import Training
+from eqsift.search.training import Training
 
 _Floats = NDArray[np.float64]
 _Values = tuple[_Floats, tuple[int, int, float] | None]

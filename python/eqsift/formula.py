@@ -4,31 +4,21 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from eqsift import _core
-from eqsift._inputs import Columns, Floats, as_columns
-from eqsift._threads import thread_count
+from eqsift.columns.inputs import Columns, Floats, as_columns
+from eqsift.columns.names import default_names, safe_aliases
 from eqsift.export.c import to_c
 from eqsift.export.excel import to_excel
+from eqsift.export.exportable import Node
 from eqsift.export.latex import to_latex
 from eqsift.export.python import to_python
-from eqsift.names import default_names, safe_aliases
+from eqsift.system.threads import thread_count
 
 FEWEST_DIGITS, ALL_DIGITS = 4, 17
-
-
-class Node(NamedTuple):
-    """One step of a formula in postfix order."""
-
-    op: str
-    """An operator's name, "input", "constant" (a simple number like 2 or π) or "parameter" (any other)."""
-    input: int
-    """For an input, its index in `Formula.names`."""
-    value: float
-    """For a number, its value."""
 
 
 class Formula:

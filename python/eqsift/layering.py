@@ -6,9 +6,9 @@ from typing import Any
 
 from eqsift import _core
 from eqsift._core import Chances, candidate_bound, candidates_from_run, layered_bound, unlayered_bound
-from eqsift._options import seed_of
 from eqsift.evolution.problem import Guarded, Problem
 from eqsift.rules import RuleProblem
+from eqsift.search.options import seed_of
 
 __all__ = [
     "Advice",

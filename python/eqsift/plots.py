@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eqsift._extras import require
-from eqsift._fitted import check_one_front
-from eqsift._inputs import as_columns
-from eqsift._sample import Sample, fits_log_odds, residual_reach, sample_for, spans_decades
+from eqsift.columns.inputs import as_columns
+from eqsift.estimators.regressor import SymbolicRegressor
 from eqsift.formula import Formula
-from eqsift.front import HEADINGS, is_squared
-from eqsift.regressor import SymbolicRegressor
+from eqsift.results.fitted import check_one_front
+from eqsift.results.front import HEADINGS, is_squared
+from eqsift.results.sample import Sample, fits_log_odds, residual_reach, sample_for, spans_decades
+from eqsift.system.extras import require
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -53,7 +53,7 @@ def take_units(
     options: dict[str, Any], in_file: Mapping[str, str], inputs: Any, others: list[str]
 ) -> list[Any]:
     """Leave in `options` the units of the inputs and constants, and return those of the `others`."""
-    from eqsift.names import match_name
+    from eqsift.columns.names import match_name
 
     from_file, typed = options.pop("file_units"), options["units"]
     if from_file and not in_file:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from eqsift._model import FormulaModel
+    from eqsift.estimators.model import FormulaModel
 
 member_option = click.option(
     "--member", type=int, metavar="N", help="Use formula number N of the front instead of the pick."
@@ -16,9 +16,9 @@ member_option = click.option(
 
 def parts_of(model: Any, member: int | None, target: str | None = None) -> "list[FormulaModel]":
     """The model behind each formula, or behind the one for `target`, with `member` as its pick if given."""
-    from eqsift.names import match_name
+    from eqsift.columns.names import match_name
 
-    parts: list[FormulaModel] = getattr(model, "estimators_", [model])
+    parts: list[FormulaModel] = model._parts
     if target is not None:
         names = [part.target_name_ for part in parts]
         parts = [parts[names.index(match_name(target, names))]]

@@ -6,7 +6,7 @@ import textwrap
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from eqsift._model import FormulaModel
+    from eqsift.estimators.model import FormulaModel
 
 _RUNS_IN_A_SHEET = r"^([=@]|[-+].*[(!|])"
 
@@ -16,7 +16,7 @@ def as_text(model: "FormulaModel", errors: bool = False, lines: Any = None) -> s
 
     `lines` are those of the file that the rows came from.
     """
-    from eqsift.names import where
+    from eqsift.columns.names import where
 
     formula = model.formula_
     read = {name for member in model.front_ for name in member.formula.variables}
@@ -36,7 +36,7 @@ def as_text(model: "FormulaModel", errors: bool = False, lines: Any = None) -> s
 
 def as_dict(model: "FormulaModel") -> dict[str, Any]:
     """The result, ready for JSON."""
-    from eqsift.saving.plain import as_plain
+    from eqsift.results.plain import as_plain
 
     return {
         "target": model.target_name_,

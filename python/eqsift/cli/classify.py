@@ -26,7 +26,7 @@ def classify(
     file: str, target: str, out: str | None, as_json: bool, reading: dict[str, Any], **options: Any
 ) -> None:
     """Find formulas that tell the classes in one column of FILE from the others."""
-    from eqsift.classifier import SymbolicClassifier
+    from eqsift.estimators.classifier import SymbolicClassifier
     from eqsift.tables import read_table
 
     check_outputs([out], [file, options.get("checkpoint")])

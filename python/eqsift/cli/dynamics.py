@@ -13,8 +13,8 @@ from eqsift.cli._search_options import search_options
 from eqsift.cli._table_options import table_options
 
 if TYPE_CHECKING:
-    from eqsift._inputs import Floats
-    from eqsift._model import FormulaModel
+    from eqsift.columns.inputs import Floats
+    from eqsift.estimators.model import FormulaModel
 
 _MOST_STEPS = 100_000
 
@@ -46,11 +46,11 @@ def dynamics(
     **options: Any,
 ) -> None:
     """Find dx/dt for each column of FILES, which hold one run of the system each."""
-    from eqsift._files import write_atomically
-    from eqsift._options import seed_of
+    from eqsift.columns.names import match_name
     from eqsift.dynamics import Dynamics
-    from eqsift.names import match_name
-    from eqsift.saving.plain import as_plain
+    from eqsift.results.plain import as_plain
+    from eqsift.search.options import seed_of
+    from eqsift.system.files import write_atomically
     from eqsift.tables import read_table
     from eqsift.tables.series import timed
 

@@ -32,12 +32,12 @@ def export(
     cells: tuple[str, ...],
 ) -> None:
     """Print the formula of a saved MODEL in another language."""
-    from eqsift._extras import require
-    from eqsift._model import FormulaModel
+    from eqsift.columns.names import where
+    from eqsift.estimators.model import FormulaModel
     from eqsift.export.excel import cells_of
     from eqsift.export.typeset import legend
-    from eqsift.names import where
-    from eqsift.saving.reading import load_as
+    from eqsift.loading import load_as
+    from eqsift.system.extras import require
 
     parts = parts_of(load_as(FormulaModel, model), member, target)
     if len(parts) > 1:

@@ -60,8 +60,8 @@ def fit(
     **options: Any,
 ) -> None:
     """Find a formula for one column of FILE from the others. FILE may be - for standard input."""
-    from eqsift._extras import require
-    from eqsift._model import FormulaModel
+    from eqsift.estimators.model import FormulaModel
+    from eqsift.system.extras import require
 
     check_outputs([out, report], [file, validation, options["checkpoint"]])
     if len(targets) > 1 and (report or member is not None):
@@ -83,7 +83,7 @@ def fit(
         except KeyboardInterrupt:
             if not hasattr(model, "aliases_"):
                 raise
-    models = getattr(model, "estimators_", [model])
+    models = model._parts
     # A member that is not there must not cost the search, so it is refused after all is written.
     is_there = member is None or -len(model.front_) <= member < len(model.front_)
     if member is not None and is_there:

@@ -9,7 +9,7 @@ from eqsift.cli._output import as_csv
 from eqsift.cli._table_options import number_or_name, table_options
 
 if TYPE_CHECKING:
-    from eqsift._model import FormulaModel
+    from eqsift.estimators.model import FormulaModel
 
 
 @click.command()
@@ -36,9 +36,9 @@ def predict(
     """Write FILE as CSV, with a saved MODEL's prediction for each row. FILE may be - for standard input."""
     import numpy as np
 
-    from eqsift._files import write_atomically
-    from eqsift._model import FormulaModel
-    from eqsift.saving.reading import load_as
+    from eqsift.estimators.model import FormulaModel
+    from eqsift.loading import load_as
+    from eqsift.system.files import write_atomically
     from eqsift.tables.inputs import read_inputs
 
     check_outputs([out], [model, file])
@@ -104,7 +104,7 @@ def _joined(file: str, given: dict[str, Any], added: dict[str, Any]) -> dict[str
 def _predicted(
     parts: "list[FormulaModel]", inputs: dict[str, Any], level: float | None, sigma: Any
 ) -> dict[str, Any]:
-    from eqsift._inputs import as_columns
+    from eqsift.columns.inputs import as_columns
 
     columns = {}
     for part in parts:

@@ -6,7 +6,7 @@ from math import pi
 import numpy as np
 
 from eqsift import _core
-from eqsift._inputs import Floats
+from eqsift.columns.inputs import Floats
 from eqsift.formula import Formula
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqsift import _core
-from eqsift._options import seed_of
 from eqsift.datasets.laws import Law
+from eqsift.search.options import seed_of
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, overload
 
 from eqsift import _core
-from eqsift._options import plain, seed_of
 from eqsift.evolution.problem import Candidate, Guarded, Problem
 from eqsift.rules import RuleProblem, RuleSet
+from eqsift.search.options import plain, seed_of
 
 Fitness = Literal["coevolved", "exact", "static", "dynamic", "inherited"]
 Layering = bool | Literal["k+1", "practical"]

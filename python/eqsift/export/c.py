@@ -11,7 +11,7 @@ from eqsift.export.code import CodeBuilder, distinct, words_of
 from eqsift.export.tree import build
 
 if TYPE_CHECKING:
-    from eqsift.formula import Formula
+    from eqsift.export.exportable import Exportable as Formula
 
 _KEYWORDS = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
+from eqsift.columns.names import match_name
 from eqsift.export.code import Code, CodeBuilder
 from eqsift.export.tree import build
-from eqsift.names import match_name
 
 if TYPE_CHECKING:
-    from eqsift.formula import Formula
+    from eqsift.export.exportable import Exportable as Formula
 
 _LONGEST = 8192
 

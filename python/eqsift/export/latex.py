@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from eqsift.export.typeset import GREEK, PRINTED_FUNCTIONS, Notation, typeset
 
 if TYPE_CHECKING:
-    from eqsift.formula import Formula
+    from eqsift.export.exportable import Exportable as Formula
 
 _IN_MATH = {letter: rf"{{\{name}}}" for name, letter in GREEK.items()} | {
     "\\": r"{\backslash}",

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from eqsift.export.typeset import Notation, symbol, typeset
 
 if TYPE_CHECKING:
-    from eqsift.formula import Formula
+    from eqsift.export.exportable import Exportable as Formula
 
 _CONTROL = r"[\x00-\x1f\ufffe\uffff]"
 

@@ -9,7 +9,7 @@ from eqsift.export.code import Binding, Code, CodeBuilder, distinct, words_of
 from eqsift.export.tree import Operator, build
 
 if TYPE_CHECKING:
-    from eqsift.formula import Formula
+    from eqsift.export.exportable import Exportable as Formula
 
 _SPECIAL = """modules = {"numpy": "scipy.special", "torch": "torch.special", "jax.numpy": "jax.scipy.special"}
     special = importlib.import_module(modules[xp.__name__])"""

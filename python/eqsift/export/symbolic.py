@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from eqsift._extras import require
 from eqsift.export.tree import Operator, build
+from eqsift.system.extras import require
 
 if TYPE_CHECKING:
-    from eqsift.formula import Formula
+    from eqsift.export.exportable import Exportable as Formula
 
 sympy = require("sympy", "sympy")
 _SLOTS = sympy.symbols("first second")

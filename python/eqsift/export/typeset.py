@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
+from eqsift.columns.names import short_name, unit_in
 from eqsift.export.code import Binding
 from eqsift.export.tree import Operator, build
-from eqsift.names import short_name, unit_in
 
 if TYPE_CHECKING:
-    from eqsift.formula import Formula
+    from eqsift.export.exportable import Exportable as Formula
 
 _GREEK_CODES = [*range(ord("α"), ord("ω") + 1), *map(ord, "ΓΔΘΛΞΠΣΦΨΩ")]
 GREEK = {

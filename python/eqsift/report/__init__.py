@@ -6,24 +6,22 @@ import math
 import os
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 
 from eqsift import _core
-from eqsift._cautions import cautions
-from eqsift._files import write_atomically
-from eqsift._losses import OWN_LOSS
-from eqsift._sample import fits_log_odds, sample_for
-from eqsift.account import Account, _with_error
 from eqsift.export.excel import cells_of
 from eqsift.export.mathml import to_mathml
 from eqsift.export.typeset import legend
-from eqsift.front import HEADINGS
 from eqsift.report.charts import chart_data, thinned
-
-if TYPE_CHECKING:
-    from eqsift._model import FormulaModel
+from eqsift.results.cautions import cautions
+from eqsift.results.fitted import Fitted
+from eqsift.results.front import HEADINGS
+from eqsift.results.sample import fits_log_odds, sample_for
+from eqsift.results.summary import FitSummary, _with_error
+from eqsift.search.losses import OWN_LOSS
+from eqsift.system.files import write_atomically
 
 _STOPPED = {
     "exact": "until a formula matched the data to their precision",
@@ -33,7 +31,7 @@ _STOPPED = {
 }
 
 
-def write_report(model: FormulaModel, path: str | os.PathLike[str], X: Any = None, y: Any = None) -> None:
+def write_report(model: Fitted, path: str | os.PathLike[str], X: Any = None, y: Any = None) -> None:
     """Write the page, drawing rows of `X` and `y`, or else those that the model kept from its fit."""
     front = model.front_
     sample = None if fits_log_odds(model) else sample_for(model, X, y)
@@ -78,7 +76,7 @@ def write_report(model: FormulaModel, path: str | os.PathLike[str], X: Any = Non
     write_atomically(path, page.encode())
 
 
-def _describe(model: FormulaModel, index: int) -> dict[str, Any]:
+def _describe(model: Fitted, index: int) -> dict[str, Any]:
     front, target = model.front_, model.target_name_
     account = model.accounts_[index] if index < len(model.accounts_) else None
     member = front[index]
@@ -112,12 +110,12 @@ def _describe(model: FormulaModel, index: int) -> dict[str, Any]:
     }
 
 
-def _loss(model: FormulaModel) -> str:
+def _loss(model: Fitted) -> str:
     loss = "a loss function of your own" if model.loss_ == OWN_LOSS else f"the {model.loss_} loss"
     return loss + " with known error bars" * ("chi2" in model.front_.figures)
 
 
-def _constants(account: Account) -> list[tuple[str, str]]:
+def _constants(account: FitSummary) -> list[tuple[str, str]]:
     """Each constant's name and unit, and its value to the digits that its standard error warrants."""
     units = {name: f" ({unit})" for name, unit in account.units.items()}
     return [
@@ -126,7 +124,7 @@ def _constants(account: Account) -> list[tuple[str, str]]:
     ]
 
 
-def _figures(model: FormulaModel, index: int) -> dict[str, str]:
+def _figures(model: Fitted, index: int) -> dict[str, str]:
     figures = {}
     for name, values in model.front_.figures.items():
         if name == "chi2":

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from eqsift._inputs import Floats
-from eqsift._sample import Sample, residual_reach, spans_decades
-from eqsift.front import Front, Member
+from eqsift.columns.inputs import Floats
+from eqsift.results.front import Front, Member
+from eqsift.results.sample import Sample, residual_reach, spans_decades
 
 _BUDGET_BYTES = 700_000
 

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 from rich.console import Console
 from rich.progress import track
 
-from eqsift._extras import require
-from eqsift._threads import thread_count
+from eqsift.system.extras import require
+from eqsift.system.threads import thread_count
 
 Job = TypeVar("Job", bound=Hashable)
 Result = TypeVar("Result")

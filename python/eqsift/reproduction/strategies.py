@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eqsift._inputs import Floats
+from eqsift.columns.inputs import Floats
 from eqsift.datasets import LAWS, Law
 from eqsift.reproduction.lab import Lab, Row, draw_lines
 from eqsift.reproduction.statistics import band

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqsift import _core
-from eqsift._inputs import Floats
+from eqsift.columns.inputs import Floats
 from eqsift.datasets import LAWS, Law
 from eqsift.formula import Formula
 from eqsift.reproduction.lab import Lab, Row

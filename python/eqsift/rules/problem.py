@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eqsift import _core
-from eqsift._options import plain
 from eqsift.datasets import multiplexer
 from eqsift.rules.rule_set import Condition, Input, Rule, RuleSet
+from eqsift.search.options import plain
 
 Actions = Literal["both", "classes", "inputs"]
 

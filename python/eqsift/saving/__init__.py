@@ -1,1 +1,1 @@
-"""Fitted models as JSON. The estimators import `writing`, and `reading` imports them."""
+"""The model document, which a model file and a pickle both hold."""

@@ -7,7 +7,7 @@ A key that is added within a version must be optional.
 from dataclasses import fields
 from typing import Any
 
-from eqsift._options import SearchOptions
+from eqsift.search.options import SearchOptions
 
 FORMAT = "eqsift model"
 VERSION = 1

@@ -4,17 +4,14 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from eqsift import _core
-from eqsift._files import write_atomically
-from eqsift._fitted import check_fitted
-from eqsift._units import units_as_text
-from eqsift.saving.plain import as_plain, exactly
+from eqsift.columns.units import units_as_text
+from eqsift.results.fitted import Fitted, check_fitted
+from eqsift.results.plain import as_plain, exactly
 from eqsift.saving.schema import ACCOUNT, FIGURES, FORMAT, MAX_BYTES, MOMENT, SAVED_OPTIONS, SEARCH, VERSION
-
-if TYPE_CHECKING:
-    from eqsift._model import FormulaModel
+from eqsift.system.files import write_atomically
 
 
 class Saveable:
@@ -60,7 +57,7 @@ def _describe(model: Any) -> dict[str, Any]:
     return document | {"options": _options(model), "seconds": model.fit_time_, "models": parts}
 
 
-def _result(model: "FormulaModel") -> dict[str, Any]:
+def _result(model: Fitted) -> dict[str, Any]:
     front = [_entry(vars(m), ["formula", *FIGURES]) | {"digits": m.formula.digits} for m in model.front_]
     for entry, account in zip(front, model.accounts_, strict=False):
         entry["account"] = _entry(vars(account), ACCOUNT)
@@ -80,7 +77,7 @@ def _entry(values: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
     return {key: as_plain(values[key], exactly) for key in keys}
 
 
-def _options(model: Saveable) -> dict[str, Any]:
+def _options(model: object) -> dict[str, Any]:
     """The options that were set and are plain data, which a random generator or a function is not."""
     options = {}
     for name, default in sorted(SAVED_OPTIONS.items()):

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from eqsift._stamps import Clock
-from eqsift.names import default_names, match_name
+from eqsift.columns.names import default_names, match_name
+from eqsift.columns.stamps import Clock
 from eqsift.tables.numbers import evident_mark, plain_numbers, trimmed
 from eqsift.tables.reading import read_with_cells
 

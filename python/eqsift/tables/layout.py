@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from eqsift._stamps import are_stamps
+from eqsift.columns.stamps import are_stamps
 from eqsift.tables.cells import is_number, is_word
 
 Row = list[str]

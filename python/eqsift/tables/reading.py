@@ -16,8 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from eqsift._stamps import are_stamps
-from eqsift.names import match_name, unit_in
+from eqsift.columns.names import match_name, unit_in
+from eqsift.columns.stamps import are_stamps
 from eqsift.tables.cells import Cells, is_mostly_numbers, is_word
 from eqsift.tables.delimited import read_delimited
 from eqsift.tables.layout import TOTALS

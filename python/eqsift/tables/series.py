@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from eqsift._stamps import Clock, are_stamps, counted
+from eqsift.columns.stamps import Clock, are_stamps, counted
 from eqsift.tables.table import Table
 
 

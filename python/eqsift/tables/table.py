@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
-from eqsift._extras import require
-from eqsift._stamps import are_stamps
-from eqsift.names import match_name, unit_in
+from eqsift.columns.names import match_name, unit_in
+from eqsift.columns.stamps import are_stamps
+from eqsift.system.extras import require
 
 
 def repeated(names: Sequence[str]) -> str | None:

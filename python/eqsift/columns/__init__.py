@@ -1,0 +1,1 @@
+"""Users' data as columns of numbers: their values, names, dates and units."""

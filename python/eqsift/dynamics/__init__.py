@@ -1,0 +1,5 @@
+"""Differential equations from time series."""
+
+from eqsift.dynamics.estimator import Dynamics
+
+__all__ = ["Dynamics"]

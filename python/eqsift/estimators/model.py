@@ -1,0 +1,192 @@
+"""Fitting and predicting. scikit-learn takes a second to import, so the command uses this without it."""
+
+import os
+import time
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from eqsift.columns.inputs import Columns, Floats, as_columns, as_vector, is_one_column, named_or_given
+from eqsift.estimators import targets as _targets
+from eqsift.formula import Formula
+from eqsift.results.fitted import check_fitted, check_one_front
+from eqsift.results.front import Front, Member
+from eqsift.results.sample import Sample, fits_log_odds, source_of
+from eqsift.results.summary import FitSummary
+from eqsift.results.uncertainty import UncertaintyMethods, error_bars
+from eqsift.saving.writing import Saveable
+from eqsift.search.losses import OWN_LOSS, OwnLoss
+from eqsift.search.options import SearchOptions
+from eqsift.search.run import Result, Search
+from eqsift.search.training import Training, set_aside
+
+
+class FormulaModel(SearchOptions, _targets.Picks, Saveable, UncertaintyMethods):
+    """All of `SymbolicRegressor` that is eqsift's own."""
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, sigma: Any = None, validation: Any = None
+    ) -> Self:
+        """Search. `X` is a 2-D array, a data frame or a dict of columns, and `y` has one column or several.
+
+        `sigma` is each row's known error bar, or one for all. It and `sample_weight` may name a column of
+        `X`, which is then no input. `validation` is `(X, y)` of rows to rank and pick formulas on.
+        Ctrl-C, or an exception in the callback, is raised once the best so far is on the model.
+        """
+        began = time.monotonic()
+        if isinstance(validation, tuple | list) and len(validation) == 2:
+            # A column's name, or one error bar for all, holds for these rows too.
+            weighting = sample_weight if sigma is None else sigma
+            validation = (*validation, weighting) if np.isscalar(weighting) else validation
+        if _targets.are_several(y):
+            _targets.fit_each(self, X, y, sample_weight, sigma, validation)
+            return self
+        X, (sample_weight, sigma) = set_aside(X, sample_weight, sigma)
+        training = Training.of(X, y, sample_weight, sigma)
+        training = training if validation is None else training.validated_on(validation)
+        training = replace(training, loss=OwnLoss(self.loss)) if callable(self.loss) else training
+        earlier = getattr(self, "_snapshot", None) if self.warm_start else None
+        name = getattr(y, "name", None)
+
+        def keep(result: Result) -> None:
+            training.check_loss()
+            _targets.forget(self)
+            self._keep(training, result)
+            sample = Sample.of((member.formula for member in self.front_), X, training.target, sigma)
+            self._keep_sample(replace(sample, source=source_of(y)))
+            self.target_name_: str = name if name and isinstance(name, str) else "y"
+            self.fit_time_ = time.monotonic() - began
+
+        Search(self, training, earlier, began).run(keep)
+        return self
+
+    def _keep(self, training: Training, result: Result) -> None:
+        outcome, aliases = result.outcome, training.aliases
+        self.n_features_in_ = training.inputs.width
+        if training.inputs.names is not None:
+            self.feature_names_in_ = np.array(training.inputs.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        self.aliases_ = aliases
+        self.loss_ = OWN_LOSS if callable(self.loss) else self.loss or "squared"
+        members, pick = outcome["front"]
+        self.accounts_ = [FitSummary._wrap(fields) for fields in outcome["accounts"]]
+        self.front_ = Front._of([Member._wrap(m, aliases) for m in members], pick, self.loss_, self.accounts_)
+        self.formula_: Formula = self.front_[pick].formula
+        by_callback = result.stopped_by_callback and outcome["stop_reason"] == "interrupted"
+        self.stop_reason_: str = "callback" if by_callback else outcome["stop_reason"]
+        self.n_evaluations_: int = outcome["evaluations"]
+        self.n_candidates_: int = outcome["candidates"]
+        self.seed_ = result.snapshot.seed()
+        self.history_ = [
+            {"seconds": seconds, "evaluations": evaluations, **vars(Member._wrap(fields, aliases))}
+            for seconds, evaluations, fields in outcome["history"]
+        ]
+        self.predictor_rows_: dict[int, int] = dict(outcome["predictor_rows"])
+        self._snapshot = result.snapshot
+
+    def _keep_sample(self, sample: Sample) -> None:
+        self._sample = sample
+        self.ranges_ = sample.ranges
+        for member in self.front_:
+            member.formula._count_digits = partial(sample.digits, has_noise=not fits_log_odds(self))
+
+    def choose(self, member: int) -> Self:
+        """Make `front_[member]` the pick, which `formula_`, `predict`, `save` and `report` then use."""
+        check_one_front(self)
+        count = len(self.front_)
+        if not -count <= member < count:
+            raise ValueError(f"there is no member {member}: the front has {count}, numbered from 0")
+        self.front_ = Front(self.front_, int(member) % count, self.front_.figures)
+        self.formula_ = self.front_[member].formula
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """The value of `formula_` on each row. A frame's columns match by name. One input may be 1-D."""
+        if not hasattr(self, "formula_"):
+            if hasattr(self, "estimators_"):
+                return np.column_stack([model.predict(X) for model in self.estimators_])
+            check_fitted(self)
+        return self.formula_._evaluate(self._matched(X), self.n_jobs, finite=True)
+
+    def predict_interval(
+        self, X: Any, level: float = 0.95, *, noise: bool = True, sigma: Any = None
+    ) -> tuple[Floats, Floats]:
+        """The lower and upper ends of the range that a new measurement falls in with probability `level`.
+
+        Without `noise` it is the range of the formula itself. `sigma` gives the new rows' error bars; by
+        default they are like the table's. The formula is linearised in its constants.
+        """
+        if hasattr(self, "estimators_"):
+            parts = zip(
+                self.estimators_, _targets.per_target(sigma, len(self.estimators_), "sigma"), strict=True
+            )
+            ends = [model.predict_interval(X, level, noise=noise, sigma=bars) for model, bars in parts]
+            return np.column_stack([low for low, _ in ends]), np.column_stack([high for _, high in ends])
+        centre, table = self.predict(X), self._matched(X)
+        reach = self._reach(table, centre, level, noise=noise, sigma=named_or_given(table, sigma))
+        return centre - reach, centre + reach
+
+    def predict_inverse(
+        self, y: Any, level: float | None = 0.95, *, sigma: Any = None
+    ) -> tuple[Floats, Floats, Floats]:
+        """For a formula of one input, the input that gives each reading `y`, and the ends of its interval.
+
+        `sigma` gives the readings' error bars. The result is NaN for a reading that the formula gives
+        nowhere in or near the fitted range, or more than once. An end that the data do not bound is infinite.
+        With `level` None there is no interval, and both ends are the input.
+        """
+        from eqsift.results.inverse import invert  # SciPy's solvers are slow to import
+
+        check_one_front(self)
+        if len(self.formula_.variables) != 1:
+            raise ValueError(f"only a formula of one input can be inverted, not {self.formula_.rounded()}")
+        [name], readings = self.formula_.variables, as_vector([y] if np.ndim(y) == 0 else y, "y")
+        bars = None if sigma is None else error_bars(sigma, len(readings))
+
+        def curve(x: Floats) -> Floats:
+            return self.formula_({name: x}, n_jobs=1)
+
+        def reach(x: Floats, rows: Any) -> Floats:
+            if level is None:
+                return np.zeros_like(x)
+            own = None if bars is None else bars[rows]
+            return self._reach(as_columns({name: x}), curve(x), level, noise=True, sigma=own)
+
+        if name not in self.ranges_:
+            raise ValueError(f"the model does not hold the range of {name!r}")
+        low, high = self.ranges_[name]
+        return invert(curve, reach, (low, high), readings)
+
+    def report(self, path: str | os.PathLike[str], X: Any = None, y: Any = None) -> None:
+        """Write one HTML page that works offline. It draws, and so holds, up to 2,000 rows.
+
+        These come from `X` and `y`, or else from the table that the model was fitted on.
+        """
+        from eqsift.report import write_report  # Jinja is slow to import
+
+        check_one_front(self)
+        write_report(self, path, X, y)
+
+    def _matched(self, X: Any) -> Columns:
+        if self.n_features_in_ == 1 and is_one_column(X):
+            X = dict.fromkeys(self.aliases_, X)
+        table = as_columns(X)
+        if table.names and not hasattr(self, "feature_names_in_") and table.width == self.n_features_in_:
+            # Fitted on an array: unless the frame uses the names `x0`, `x1`, ..., only positions can match.
+            table = table if set(table.names) == self.aliases_.keys() else replace(table, names=None)
+        if table.names is None and table.width != self.n_features_in_:
+            raise ValueError(
+                f"X has {table.width} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
+            )
+        return table
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        state.pop("_sample", None)  # whoever is sent a model is not sent its data
+        if not self.warm_start:
+            state.pop("_snapshot", None)  # it is large
+        return state

@@ -1,0 +1,97 @@
+"""A formula's constants, with their units and their uncertainty."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from eqsift.columns.inputs import Floats
+
+
+@dataclass(frozen=True, repr=False)
+class FitSummary:
+    """What is known of one formula beyond its errors. It prints as the form and a table of its constants.
+
+    Standard errors take the form as given: they leave out the doubt about which formula is right.
+    """
+
+    form: str
+    """The formula with its constants, and your own operators, by name."""
+    expanded: str
+    """The same with those operators written out."""
+    constants: dict[str, float]
+    """The fitted constants, by the template's names or as `c1`, `c2`, ..., then any that were given."""
+    standard_errors: dict[str, float]
+    """Of each fitted constant. Infinite where other constants can stand in for it."""
+    units: dict[str, str]
+    """Of the constants that have one."""
+    covariance: list[list[float]]
+    """Of the fitted constants, in their order."""
+    noise: list[float]
+    """The variance of a row of mean weight, as a polynomial in the prediction's size, lowest power first."""
+    is_noise_known: bool
+    """Whether that variance was given, and not estimated from the errors."""
+    outliers: list[int]
+    """Up to 20 rows that lie farther from the formula than chance allows, the farthest first."""
+    outlier_share: float
+    """The share of the squared errors that such rows carry."""
+    noise_growth: float
+    """How many times larger the noise is where the predictions are large than where they are small."""
+    degrees_of_freedom: int
+    chi2: float | None
+    """The sum of the squared errors in error bars, if `sigma` was given."""
+    validation_loss: float | None
+    """The loss on the held-out rows, if there were any."""
+    huber_threshold: float | None
+    """The error beyond which Huber's loss grows linearly, if that was the loss."""
+
+    @classmethod
+    def _wrap(cls, fields: dict[str, Any]) -> "FitSummary":
+        rows, count = fields["constants"], math.isqrt(len(fields["covariance"]))
+        derived = {
+            "constants": {name: value for name, value, _, _ in rows},
+            "standard_errors": {name: error for name, _, error, _ in rows[:count]},
+            "units": {name: unit for name, _, _, unit in rows if unit},
+            "covariance": np.reshape(fields["covariance"], (count, count)).tolist(),
+        }
+        return cls(**fields | derived)
+
+    def _noise_variance(self, predictions: Floats) -> Floats:
+        return np.polyval(self.noise[::-1], np.abs(predictions)).astype(np.float64)
+
+    def _directions(self) -> Floats:
+        """Independent changes of the fitted constants, one standard deviation each, as rows."""
+        count = len(self.standard_errors)
+        covariance = np.reshape(self.covariance, (count, count))
+        scale = np.sqrt(np.diag(covariance))
+        scale[scale == 0] = 1
+        variances, vectors = np.linalg.eigh(covariance / np.outer(scale, scale))
+        directions: Floats = (vectors * np.sqrt(np.maximum(variances, 0))).T * scale
+        return directions
+
+    def __repr__(self) -> str:
+        lines = [self.form]
+        for name, value in self.constants.items():
+            shown = _with_error(value, self.standard_errors.get(name))
+            lines.append(f"  {name} = {shown} {self.units.get(name, '')}".rstrip())
+        if self.chi2 is not None:
+            lines.append(f"  χ² = {self.chi2:.4g} for {self.degrees_of_freedom} degrees of freedom")
+        if self.validation_loss is not None:
+            lines.append(f"  loss on the held-out rows = {self.validation_loss:.4g}")
+        if self.huber_threshold is not None:
+            lines.append(f"  Huber threshold = {self.huber_threshold:.4g}")
+        return "\n".join(lines)
+
+
+def _with_error(value: float, error: float | None) -> str:
+    if error is None:
+        return f"{value:.12g} (given)"
+    if not math.isfinite(error):
+        return f"{value:.6g}" + (" (not determined by the data)" if error > 0 else "")
+    digits = 2 + math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) if value and error else 12
+    return f"{value:.{min(max(digits, 2), 12)}g} ± {error:.2g}"
+
+
+Account = FitSummary
+"""Another name for it, after `account_`."""

@@ -1,0 +1,115 @@
+"""One run of the engine, with whatever watches it, saves it or works for it."""
+
+import json
+import math
+import signal
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from typing import Any
+
+from eqsift import _core
+from eqsift.results.front import Front, Member
+from eqsift.results.progress import Progress
+from eqsift.search.checkpoint import Checkpoint
+from eqsift.search.display import display, is_watched
+from eqsift.search.knowledge import engine_knowledge
+from eqsift.search.options import SearchOptions
+from eqsift.search.training import Training
+from eqsift.system.extras import require
+from eqsift.system.signals import deferred
+
+_SLICE_SECONDS = 0.1
+"""How often the search comes back to Python, if there is something to show or save."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a run leaves."""
+
+    outcome: dict[str, Any]
+    snapshot: _core.Snapshot
+    stopped_by_callback: bool
+
+
+class Search:
+    """Setting one up makes every check, so that a refusal comes before any work."""
+
+    def __init__(
+        self, options: SearchOptions, training: Training, earlier: _core.Snapshot | None, began: float
+    ) -> None:
+        options._check()
+        self._options, self._training = options, training
+        self._checkpoint = None if options.checkpoint is None else Checkpoint(options.checkpoint)
+        saved = self._checkpoint and self._checkpoint.load()
+        continued = earlier or saved
+        self._settings = options._engine_options(continued.seed() if continued else None)
+        self._settings |= engine_knowledge(options, training)
+        if options.client is not None:
+            # The engine gives a search against the clock enough islands for its threads.
+            self._settings["threads"] = max(self._settings["threads"], _dask().thread_count(options.client))
+        self._fit = training.start(json.dumps(self._settings), time.monotonic() - began)
+        if self._checkpoint and saved:
+            with self._checkpoint.named_in_errors():
+                (self._fit.check if earlier else self._fit.resume)(saved)
+        if earlier:
+            try:
+                self._fit.extend(earlier)
+            except ValueError as error:
+                raise ValueError(f"warm_start cannot continue the last search: {error}") from None
+        self._improvements = self._fit.improvements()
+        self._stopped_by_callback = False
+
+    def run(self, keep: Callable[[Result], None]) -> None:
+        """Search, and hand the result to `keep` however the search ends. A signal takes effect after that."""
+        with deferred(signal.SIGINT, *([signal.SIGTERM] if self._checkpoint else [])) as is_signalled:
+            self._whole = self._fit.snapshot() if self._checkpoint else None
+            try:
+                with ExitStack() as stack:
+                    self._loop(stack, lambda: is_signalled() or self._training.has_failed())
+            finally:
+                keep(Result(self._fit.finish(), self._fit.snapshot(), self._stopped_by_callback))
+                if self._checkpoint and self._whole:
+                    self._checkpoint.save(self._whole)
+
+    def _loop(self, stack: ExitStack, is_signalled: Callable[[], bool]) -> None:
+        options, fit, checkpoint = self._options, self._fit, self._checkpoint
+        is_shown = is_watched() if options.progress is None else options.progress
+        show = stack.enter_context(display()) if is_shown else None
+        advance = self._advancer(stack, _SLICE_SECONDS if show or checkpoint else math.inf)
+        while not (fit.is_over() or self._stopped_by_callback):
+            if checkpoint and self._whole and checkpoint.is_due():
+                checkpoint.save(self._whole)
+            advance(is_signalled)
+            if is_signalled():
+                # The last epoch may have been cut short, and a search resumed from it would go another way.
+                return
+            if checkpoint:
+                self._whole = fit.snapshot()
+            if show:
+                show(self._progress())
+            if options.callback and fit.improvements() > self._improvements:
+                self._improvements = fit.improvements()
+                self._stopped_by_callback = bool(options.callback(self._progress()))
+
+    def _advancer(self, stack: ExitStack, seconds: float) -> Callable[[Callable[[], bool]], None]:
+        client, fit = self._options.client, self._fit
+        if client is None:
+            return lambda should_stop: fit.advance(seconds, self._options.callback is not None, should_stop)
+        on_one_thread = json.dumps({**self._settings, "threads": 1})
+        cluster = stack.enter_context(closing(_dask().Cluster(client, self._training, on_one_thread)))
+        return lambda should_stop: cluster.advance(fit, should_stop)
+
+    def _progress(self) -> Progress:
+        fields = self._fit.progress()
+        members, pick = fields.pop("front")
+        members = [Member._wrap(member, self._training.aliases) for member in members]
+        return Progress(**fields, front=Front._of(members, pick, self._options.loss))
+
+
+def _dask() -> Any:
+    require("distributed", "dask")
+    from eqsift.search import cluster
+
+    return cluster

@@ -1,0 +1,1 @@
+"""Files, threads, signals and optional dependencies."""
