@@ -1,6 +1,7 @@
 //! Properties that hold for every input, tried on seeded random ones.
 
 mod algebra;
+mod interval;
 mod text;
 mod trees;
 mod variation;
