@@ -116,6 +116,28 @@ fn special_values_come_out_as_in_scalar_code() {
 }
 
 #[test]
+fn levels_with_fused_multiply_add_give_the_same_bits() {
+    // Neighbours differ widely in size, as a kernel may choose its method by the largest value in a vector.
+    let sizes = [1e-9, 0.3, 1.0, 7.0, 90.0, 4e4, 1e9, 1e17];
+    let inputs = pairs(&(0..61).map(|at| (at as f64).sin() * sizes[at * 5 % 8]).collect::<Vec<_>>());
+    let columns = Columns::gather(&inputs, &all_rows(&inputs));
+    for operator in OPERATORS {
+        let scaled = |input| [Node::parameter(0.9), Node::input(input), Op::Mul.into()];
+        let nodes: Vec<Node> = (0..operator.arity).flat_map(scaled).chain([operator.op.into()]).collect();
+        let bits = |level| {
+            let mut doubles = vec![0.0; (1 + operator.arity) * columns.stride()];
+            let (values, slopes) = doubles.split_at_mut(columns.stride());
+            Evaluator::<f64>::at_level(level).gradient(&nodes, &columns, values, slopes);
+            let all = doubles.into_iter().chain(in_f32(level, &nodes, &inputs));
+            all.map(|value| (!value.is_nan()).then_some(value.to_bits())).collect::<Vec<_>>()
+        };
+        for (name, level) in levels().into_iter().filter(|(name, _)| ["avx2", "neon"].contains(name)) {
+            assert!(bits(level) == bits(levels()[0].1), "{} on {name}", operator.name);
+        }
+    }
+}
+
+#[test]
 fn constant_powers_match_scalar_float64() {
     let inputs = [usual()];
     for (name, level) in levels() {

@@ -1,9 +1,9 @@
 //! Nodes, and walks over trees of them in postfix order.
 
-use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Op, numbers};
 
@@ -126,12 +126,10 @@ pub fn substitute<'a>(nodes: &[Node], replacement: impl Fn(usize) -> Option<&'a 
     out
 }
 
-/// A hash of everything but the values of the parameters.
+/// A hash of everything but the values of the parameters. It is the same on every platform and Rust version.
 pub fn shape_hash(nodes: &[Node]) -> u64 {
-    let mut hasher = std::hash::DefaultHasher::new();
-    for node in nodes {
+    nodes.iter().fold(0, |hash, node| {
         let detail = if node.op == Op::Constant { node.value.to_bits() } else { node.input.into() };
-        (node.op as u8, detail).hash(&mut hasher);
-    }
-    hasher.finish()
+        xxh3_64_with_seed(&(u128::from(detail) << 64 | node.op as u128).to_le_bytes(), hash)
+    })
 }
