@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from commands import NOISY, X, fit_json, start, wait_until, write_noisy_table
-from eqsift import SymbolicRegressor
+from eqsift import Dynamics, Formula, SymbolicClassifier, SymbolicRegressor, load
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
@@ -89,6 +89,62 @@ def test_warm_start_can_be_turned_on_later_and_refuses_other_data():
     with pytest.raises(ValueError, match=r"warm_start.*other data"):
         fitted.fit(X, 2 * NOISY)
     assert fitted.front_ is front
+
+
+@pytest.mark.parametrize("options", [{}, {"loss": "absolute"}], ids=str)
+def test_warm_start_builds_on_the_front_of_a_stored_model(tmp_path, options):
+    law = Formula("sin(7.3*a*b + 2/c)*exp(-a/b) + cos(5.1*c**2 - a)")  # far beyond a brief search
+    rows = dict(zip("abc", np.random.default_rng(0).uniform(1, 3, (3, 200)), strict=True))
+    first = model(guesses=[law], max_evaluations=1e6, **options).fit(rows, y := law(rows))
+    first.save(tmp_path / "model.json")
+    assert model(max_evaluations=1e5).fit(rows, y).score(rows, y) < 0.9
+    for stored in (load(tmp_path / "model.json"), pickle.loads(pickle.dumps(first))):
+        stored.set_params(warm_start=True, guesses=None, loss=None, max_evaluations=1e5)
+        for _ in range(2):
+            assert stored.fit(dict(reversed(rows.items())), y).score(rows, y) > 0.9999
+            assert stored.loss_ == first.loss_
+
+
+def test_warm_start_says_what_a_stored_model_lacks(tmp_path):
+    model(max_evaluations=1e5, loss=lambda y, p: abs(y - p)).fit({"a": NOISY}, NOISY).save(
+        tmp_path / "m.json"
+    )
+    loaded = load(tmp_path / "m.json").set_params(warm_start=True)
+    for data, message in [
+        (({"b": NOISY}, NOISY), "no column 'a'"),
+        (({"a": NOISY}, NOISY), "set it as loss again"),
+        (({"a": NOISY}, {"p": NOISY, "q": NOISY}), "1 search.* as 2"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            loaded.fit(*data)
+
+
+def press_ctrl_c(_):
+    signal.raise_signal(signal.SIGINT)
+
+
+@pytest.mark.parametrize(
+    ("callback", "raised"), [(press_ctrl_c, KeyboardInterrupt), (lambda _: 1 / 0, ZeroDivisionError)]
+)
+@pytest.mark.parametrize("kind", [SymbolicRegressor, SymbolicClassifier, Dynamics])
+def test_an_interrupted_fit_of_several_formulas_is_whole(kind, callback, raised, tmp_path):
+    t = np.linspace(0, 6, len(X))
+    waves = np.column_stack([np.sin(t), np.cos(t), np.exp(-t)]) + np.random.default_rng(0).normal(
+        0, 0.01, (len(t), 3)
+    )
+    data = {
+        SymbolicRegressor: (X, np.column_stack([NOISY, -NOISY, X[:, 0] + X[:, 1]])),
+        SymbolicClassifier: (X, np.digitize(NOISY, np.quantile(NOISY, [0.3, 0.7]))),
+        Dynamics: (t, waves),
+    }[kind]
+    fitted = kind(max_evaluations=10**15, callback=callback)
+    with pytest.raises(raised):
+        fitted.fit(*data)
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert fitted.estimators_[0].stop_reason_ == "interrupted"
+    assert [part.n_evaluations_ > 0 for part in fitted.estimators_] == [True] * 3
+    fitted.save(tmp_path / "model.json")
+    assert load(tmp_path / "model.json").formulas_ == fitted.formulas_
 
 
 def test_the_same_call_resumes_on_any_number_of_threads(path, uninterrupted):

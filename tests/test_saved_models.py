@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import invoke
+from eqsift.saving.fields import Default, fields, without_defaults
 from fitted import TARGET, X, Y, fitted
 from sklearn.exceptions import NotFittedError
 
@@ -60,6 +61,7 @@ def test_a_chosen_member_is_saved_as_the_pick():
 def test_format_version_1_opens_whole_and_predicts_as_recorded(name):
     path, recorded = DATA / f"model-v1-{name}.json", RECORDED[name]
     model = eqsift.load(path)
+    assert [str(part.formula_) for part in getattr(model, "estimators_", [model])] == recorded["formulas"]
     for method, expected in recorded["gives"].items():
         assert np.array(getattr(model, method)(recorded["X"])) == pytest.approx(np.array(expected), rel=1e-9)
     assert [len(part.cautions_) for part in getattr(model, "estimators_", [model])] == recorded["cautions"]
@@ -68,6 +70,25 @@ def test_format_version_1_opens_whole_and_predicts_as_recorded(name):
         json.loads(Path(file).read_bytes()) | {"written_by": ""} for file in (path, "again.json")
     )
     assert after == before
+
+
+@pytest.mark.parametrize("option", ["from_the_future", "checkpoint"])
+def test_an_option_that_a_file_may_not_set_is_left_out(option, caplog):
+    document = json.loads(VERSION_1.read_bytes())
+    Path("model.json").write_text(json.dumps(document | {"options": {option: "x", "max_complexity": 9}}))
+    model = eqsift.load("model.json")
+    assert (model.front_, model.max_complexity) == (eqsift.load(VERSION_1).front_, 9)
+    assert getattr(model, option, None) is None
+    assert option in caplog.text
+
+
+def test_an_optional_key_has_its_default_when_it_is_left_out():
+    kinds = {"old": int, "new": Default(list[float], [])}
+    for values, written in [({"old": 1, "new": []}, {"old": 1}), ({"old": 1, "new": [2.5]},) * 2]:
+        assert without_defaults(values, kinds) == written
+        assert fields(written, kinds) == values
+    with pytest.raises(ValueError, match="'new' should be of type list"):
+        fields({"old": 1, "new": "text"}, kinds)
 
 
 def test_accounts_follow_the_aliases_of_today():
@@ -109,7 +130,6 @@ def test_an_unfitted_model_cannot_be_saved():
         ({"front": []}, "no member"),
         ({"front": [{"formula": "__import__('os').getcwd()"}]}, "unknown function"),
         ({"inputs": ["a"]}, "'inputs' should be"),
-        ({"options": {"checkpoint": "elsewhere"}}, "unknown option 'checkpoint'"),
     ],
 )
 def test_a_wrong_file_is_refused(change, message):
@@ -295,3 +315,37 @@ def test_a_classifier(labels):
     assert written.iloc[-1].drop("note").isna().all()
     model.estimators_[0].report("class.html")
     assert "gives log-odds" in Path("class.html").read_text(encoding="utf-8")
+
+
+def test_a_rule_classifier():
+    inputs, labels = eqsift.datasets.multiplexer(1)
+    model = eqsift.RuleClassifier(actions="inputs", max_evaluations=1e5, random_state=0).fit(inputs, labels)
+    model.save("rules.json")
+    loaded = eqsift.load("rules.json")
+    assert (loaded.rules_, loaded.get_params()) == (model.rules_, model.get_params())
+    assert np.array_equal(loaded.predict(inputs), model.predict(inputs))
+    assert "holds rules" in invoke("export", "rules.json").stderr
+
+
+def test_a_rule_file_of_version_1():
+    model = eqsift.load(DATA / "model-v1-rules.json")
+    assert str(model.rules_) == "if z <= 1.49 then out\nelse if x (m) > 2.04 then in\nelse out"
+    assert model.predict(pd.DataFrame({"x (m)": [1.5, 3.5], "z": 2.0})).tolist() == ["out", "in"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        ([], "must end with"),
+        ([{"conditions": [], "class": 2}], "class 2, and there are 2"),
+        ([{"conditions": [], "input": -1}], "input -1"),
+        ([{"conditions": [{"column": 2, "threshold": 1, "above": True}], "class": 0}], "input 2"),
+        ([{"conditions": [{"column": 0, "threshold": 1, "above": True}], "class": 0}], "must end with"),
+        ([3], "'conditions' is missing"),
+    ],
+)
+def test_damaged_rules_are_refused(rules, message):
+    document = json.loads((DATA / "model-v1-rules.json").read_bytes())
+    Path("rules.json").write_text(json.dumps(document | {"rules": rules}))
+    with pytest.raises(ValueError, match=message):
+        eqsift.load("rules.json")

@@ -5,9 +5,11 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from eqsift import SymbolicClassifier
 from known import model, table
 from scipy.special import expit
+from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 X = table(600, x=(-2, 2), z=(-2, 2))
@@ -24,6 +26,56 @@ def test_each_target_gets_its_own_formula():
         fitted.report("unused.html")
     assert fitted.set_params(units=None, target_unit=None).fit(X, x).predict(X) == pytest.approx(x)
     assert not hasattr(fitted, "formulas_")
+
+
+Y = pd.DataFrame({"p": x * z, "p 2": x + z})
+BARS = pd.DataFrame({"p": np.full(len(x), 0.1), "p 2": 3.0})
+
+
+def half_widths(fitted, **options):
+    low, high = fitted.predict_interval(X, 0.6827, **options)
+    return np.mean(high - low, axis=0) / 2
+
+
+@pytest.mark.parametrize(
+    "sigma",
+    [
+        BARS.iloc[:, ::-1],
+        BARS.iloc[:, ::-1].add_suffix("_error"),
+        BARS.set_axis(["first", "second"], axis=1),
+        BARS.to_numpy(),
+        {"p 2": 3.0, "p": 0.1},
+    ],
+    ids=["named", "suffixed", "other names", "array", "numbers"],
+)
+def test_error_bars_go_to_their_target(sigma):
+    fitted = model(max_evaluations=1e6).fit(X, Y, sigma=sigma)
+    assert half_widths(fitted) == pytest.approx([0.1, 3], rel=0.05)
+    assert half_widths(fitted, sigma=sigma) == pytest.approx([0.1, 3], rel=0.05)
+
+
+def test_held_out_targets_match_by_name():
+    fitted = model(max_evaluations=2e6).fit(X, Y, sigma=BARS, validation=(X, Y.iloc[:, ::-1], BARS))
+    assert [part.account_.validation_loss for part in fitted.estimators_] == pytest.approx([0, 0], abs=1e-9)
+    with pytest.raises(ValueError, match="do not match the targets"):
+        fitted.fit(X, Y, validation=(X, Y.set_axis(["q", "p"], axis=1)))
+
+
+@pytest.mark.parametrize("budget", [np.int64(600_000), np.float32(600_000), np.array(600_000)], ids=repr)
+def test_targets_share_a_budget_of_any_numeric_type(budget):
+    fitted = model(max_evaluations=budget, max_time=budget).fit(X, Y)
+    assert [part.max_evaluations for part in fitted.estimators_] == [300_000] * 2
+    assert fitted.estimators_[0].max_time <= 300_000
+
+
+def test_a_clone_keeps_metadata_routing_and_shares_the_callback():
+    seen = []
+    with sklearn.config_context(enable_metadata_routing=True):
+        original = model(callback=seen.append, operators=["+"]).set_fit_request(sigma="bars")
+        copy = clone(original)
+        assert copy.get_metadata_routing().fit.requests["sigma"] == "bars"
+    assert copy.callback is original.callback
+    assert copy.operators == ["+"] and copy.operators is not original.operators
 
 
 def test_the_probabilities_of_two_classes_are_recovered():

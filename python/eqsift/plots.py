@@ -12,9 +12,9 @@ import numpy as np
 from eqsift.columns.inputs import as_columns
 from eqsift.estimators.regressor import SymbolicRegressor
 from eqsift.formula import Formula
-from eqsift.results.fitted import check_one_front
 from eqsift.results.front import HEADINGS, is_squared
-from eqsift.results.sample import Sample, fits_log_odds, residual_reach, sample_for, spans_decades
+from eqsift.results.sample import Sample, fits_log_odds, residual_axis_limit, sample_for, spans_decades
+from eqsift.results.targets import check_one_front
 from eqsift.system.extras import require
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ def residuals(
     predicted = sample.predicted(formula)
     ax = _axes(model, ax, against or "formula", "residual")
     across, errors = predicted if against is None else sample.inputs[against], sample.y - predicted
-    is_off = np.abs(errors) > (reach := residual_reach(errors))
+    is_off = np.abs(errors) > (reach := residual_axis_limit(errors))
     _dots(ax, across[~is_off], errors[~is_off])
     for side, marker in ((1, "^"), (-1, "v")):
         if count := (off := is_off & (side * errors > 0)).sum():

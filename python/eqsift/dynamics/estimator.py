@@ -10,15 +10,18 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from eqsift.columns.inputs import Floats, as_columns, as_vector
-from eqsift.columns.names import default_names, match_name, unit_in, where
+from eqsift.columns.names import default_names, match_name, safe_aliases, unit_in, where
 from eqsift.columns.stamps import Clock, are_stamps, counted
 from eqsift.columns.units import units_as_text
 from eqsift.dynamics import misfit as _misfit
 from eqsift.dynamics.smoothing import FEWEST_SAMPLES, smooth
-from eqsift.estimators import targets as _targets
+from eqsift.estimators.base import FormulaEstimator
 from eqsift.estimators.regressor import SymbolicRegressor
-from eqsift.saving.writing import Saveable
-from eqsift.search.options import SearchOptions
+from eqsift.estimators.targets import Searches
+from eqsift.results.fitted import is_fitted
+from eqsift.results.plain import as_plain, exactly
+from eqsift.results.targets import targets_of
+from eqsift.saving.fields import field
 
 _EVALUATIONS_PER_ROW, _MOST_EVALUATIONS = 2_000_000, 150_000_000
 """The default budget for each variable. Smoothed rates are too rough to repay a deep search."""
@@ -26,7 +29,7 @@ _LEAST_R2 = 0.1
 """A formula with less explains next to nothing of how a rate varies."""
 
 
-class Dynamics(SearchOptions, _targets.Picks, Saveable, BaseEstimator):  # type: ignore[misc]
+class Dynamics(FormulaEstimator, BaseEstimator):  # type: ignore[misc]
     """Finds `dx/dt = f(x)` for the variables of one or more time series, and simulates the result.
 
     It takes the options of `SymbolicRegressor`. With `units`, the unit of time is passed to `fit`,
@@ -41,8 +44,9 @@ class Dynamics(SearchOptions, _targets.Picks, Saveable, BaseEstimator):  # type:
             it, in units of their noise. About 1 is as good as can be.
     """
 
-    aliases_: dict[str, str]
-    _kind = "dynamics"
+    @classmethod
+    def _part_type(cls) -> type[SymbolicRegressor]:
+        return SymbolicRegressor
 
     def fit(self, t: Any, X: Any, *, time_unit: str | None = None) -> Self:
         """Search. `t` holds the times or dates, at any spacing, and `X` a column for each variable.
@@ -68,29 +72,35 @@ class Dynamics(SearchOptions, _targets.Picks, Saveable, BaseEstimator):  # type:
             measured.append(series)
         runs = smooth(measured)
         steps = sum(len(run.t) - 1 for run in runs)
-        models, misfits = [], []
-        for index, model in enumerate(_targets.searches(self, SymbolicRegressor, len(names), began)):
-            values, rates, variances = map(
-                np.concatenate, zip(*(run.slopes(index) for run in runs), strict=True)
+        misfits = []
+        with Searches(self, [f"d{alias}/dt" for alias in safe_aliases(names).values()], began) as searches:
+            for index, model in enumerate(searches):
+                values, rates, variances = map(
+                    np.concatenate, zip(*(run.slopes(index) for run in runs), strict=True)
+                )
+                if self.max_time is None and self.max_evaluations is None:
+                    model.max_evaluations = min(_EVALUATIONS_PER_ROW * len(rates), _MOST_EVALUATIONS)
+                if self.units is not None:
+                    own = (
+                        self.units.get(names[index]) if isinstance(self.units, Mapping) else self.units[index]
+                    )
+                    model.target_unit = f"({units_as_text(own) or 1})/({time_unit})"
+                searches.fit(
+                    model, dict(zip(names, values.T, strict=True)), rates, variances.min() / variances
+                )
+                misfits.append(_misfit.misfits(model.front_, index, runs))
+                model.choose(_misfit.pick(model.front_, misfits[-1], steps))
+            searches.hand_over()
+            self.names_, self.misfits_ = names, misfits
+            self.time_name_ = (
+                f"{time_name} ({time_unit})" if time_unit and not unit_in(time_name) else time_name
             )
-            if self.max_time is None and self.max_evaluations is None:
-                model.max_evaluations = min(_EVALUATIONS_PER_ROW * len(rates), _MOST_EVALUATIONS)
-            if self.units is not None:
-                own = self.units.get(names[index]) if isinstance(self.units, Mapping) else self.units[index]
-                model.target_unit = f"({units_as_text(own) or 1})/({time_unit})"
-            model.fit(dict(zip(names, values.T, strict=True)), rates, variances.min() / variances)
-            model.target_name_ = f"d{model.aliases_[names[index]]}/dt"
-            misfits.append(_misfit.misfits(model.front_, index, runs))
-            models.append(model.choose(_misfit.pick(model.front_, misfits[-1], steps)))
-        _targets.adopt(self, models, began)
-        self.names_, self.misfits_ = names, misfits
-        self.time_name_ = f"{time_name} ({time_unit})" if time_unit and not unit_in(time_name) else time_name
         return self
 
     def predict(self, X: Any) -> Floats:
         """The rate of change of each variable, at each row of states."""
         check_is_fitted(self)
-        return np.column_stack([model.predict(X) for model in self.estimators_])
+        return targets_of(self).predict(X)
 
     def simulate(self, start: Any, t: Any, **options: Any) -> Floats:
         """The state at each of the times `t`, from `start` at the first. `options` go to `solve_ivp`.
@@ -125,8 +135,20 @@ class Dynamics(SearchOptions, _targets.Picks, Saveable, BaseEstimator):  # type:
         states: Floats = solution.y.T
         return states
 
+    def _describe(self) -> dict[str, Any]:
+        own = {"kind": "dynamics", "time": self.time_name_, "misfits": as_plain(self.misfits_, exactly)}
+        return super()._describe() | own
+
+    def _restore(self, document: dict[str, Any]) -> None:
+        super()._restore(document)
+        self.names_, self.misfits_ = list(self.aliases_), field(document, "misfits", list[list[float]])
+        self.time_name_ = field(document, "time", str)
+        sizes = [len(model.front_) for model in self.estimators_]
+        if len(sizes) != len(self.names_) or list(map(len, self.misfits_)) != sizes:
+            raise ValueError("its variables, equations and 'misfits' do not agree")
+
     def __str__(self) -> str:
-        if not hasattr(self, "estimators_"):
+        if not is_fitted(self):
             return repr(self)
         lines = []
         for model, misfits in zip(self.estimators_, self.misfits_, strict=True):

@@ -13,11 +13,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from eqsift.columns.inputs import Floats
-from eqsift.estimators import targets as _targets
+from eqsift.estimators.base import FormulaEstimator
 from eqsift.estimators.regressor import SymbolicRegressor
+from eqsift.estimators.targets import Searches
 from eqsift.formula import Formula
-from eqsift.saving.writing import Saveable
-from eqsift.search.options import SearchOptions
+from eqsift.saving.labels import describe_labels, read_labels
 from eqsift.search.training import set_aside
 
 MAX_CLASSES = 100
@@ -26,7 +26,7 @@ _OPERATORS = ["+", "-", "*", "/", "square", "log"]
 _COSTS = {"input": 2, "number": 1}
 
 
-class SymbolicClassifier(SearchOptions, _targets.Picks, Saveable, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class SymbolicClassifier(FormulaEstimator, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Finds a formula for the log-odds of the second of two classes, or of each of more against the rest.
 
     It takes the options of `SymbolicRegressor` other than `loss`, `target_unit` and `preset`. By default
@@ -38,7 +38,9 @@ class SymbolicClassifier(SearchOptions, _targets.Picks, Saveable, ClassifierMixi
         estimators_: The fitted model behind each formula, with its whole front.
     """
 
-    _kind = "classes"
+    @classmethod
+    def _part_type(cls) -> type[SymbolicRegressor]:
+        return SymbolicRegressor
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, validation: Any = None) -> Self:
         """Search. `validation` is `(X, y)` of rows to rank and pick formulas on."""
@@ -55,21 +57,19 @@ class SymbolicClassifier(SearchOptions, _targets.Picks, Saveable, ClassifierMixi
             raise ValueError(f"y has {len(classes)} class(es), and needs from 2 to {MAX_CLASSES}")
         wanted = classes[1:] if len(classes) == 2 else classes
         X, (weights,) = set_aside(X, sample_weight)
-        models = []
-        for label, model in zip(
-            wanted, _targets.searches(self, SymbolicRegressor, len(wanted), began), strict=True
-        ):
-            model.loss, model.target_unit = "logistic", None if self.units is None else "1"
-            model.operators = _OPERATORS if self.operators is None else self.operators
-            if isinstance(rules := self.structure or {}, Mapping):
-                model.structure = {"costs": _COSTS, **rules}
-            soft, held_out = _soft_labels(labels == label), validation
-            if isinstance(validation, tuple | list) and len(validation) in (2, 3):
-                held_out = (validation[0], soft[(column_or_1d(validation[1]) == label) * 1], *validation[2:])
-            models.append(model.fit(X, soft[(labels == label) * 1], weights, validation=held_out))
-            model.target_name_ = f"log_odds({label})"
-        _targets.adopt(self, models, began)
-        self.classes_ = classes
+        with Searches(self, [f"log_odds({label})" for label in wanted], began) as searches:
+            for label, model in zip(wanted, searches, strict=True):
+                model.loss, model.target_unit = "logistic", None if self.units is None else "1"
+                model.operators = _OPERATORS if self.operators is None else self.operators
+                if isinstance(rules := self.structure or {}, Mapping):
+                    model.structure = {"costs": _COSTS, **rules}
+                soft, held_out = _soft_labels(labels == label), validation
+                if isinstance(validation, tuple | list) and len(validation) in (2, 3):
+                    is_member = column_or_1d(validation[1]) == label
+                    held_out = (validation[0], soft[is_member * 1], *validation[2:])
+                searches.fit(model, X, soft[(labels == label) * 1], weights, validation=held_out)
+            searches.hand_over()
+            self.classes_ = classes
         return self
 
     @property
@@ -106,6 +106,15 @@ class SymbolicClassifier(SearchOptions, _targets.Picks, Saveable, ClassifierMixi
         odds = self.decision_function(X)
         labels: NDArray[Any] = self.classes_[(odds > 0) * 1 if odds.ndim == 1 else odds.argmax(axis=1)]
         return labels
+
+    def _describe(self) -> dict[str, Any]:
+        return super()._describe() | {"kind": "classes", "classes": describe_labels(self.classes_)}
+
+    def _restore(self, document: dict[str, Any]) -> None:
+        super()._restore(document)
+        self.classes_, count = read_labels(document), len(self.estimators_)
+        if len(self.classes_) != max(count, 2) or count == 2:
+            raise ValueError(f"'classes' does not list the labels of its {count} formula(s)")
 
 
 def _soft_labels(is_member: NDArray[np.bool_]) -> Floats:

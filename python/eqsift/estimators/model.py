@@ -2,28 +2,30 @@
 
 import os
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from eqsift.columns.inputs import Columns, Floats, as_columns, as_vector, is_one_column, named_or_given
-from eqsift.estimators import targets as _targets
+from eqsift.columns.inputs import Columns, Floats, as_columns, as_vector, is_one_column
+from eqsift.estimators.base import FormulaEstimator
+from eqsift.estimators.targets import Searches, target_units
 from eqsift.formula import Formula
-from eqsift.results.fitted import check_fitted, check_one_front
+from eqsift.results.fitted import is_fitted
 from eqsift.results.front import Front, Member
 from eqsift.results.sample import Sample, fits_log_odds, source_of
 from eqsift.results.summary import FitSummary
+from eqsift.results.targets import are_several, check_one_front, per_target, split_targets, targets_of
 from eqsift.results.uncertainty import UncertaintyMethods, error_bars
-from eqsift.saving.writing import Saveable
-from eqsift.search.losses import OWN_LOSS, OwnLoss
-from eqsift.search.options import SearchOptions
+from eqsift.search.losses import OwnLoss
 from eqsift.search.run import Result, Search
 from eqsift.search.training import Training, set_aside
+from eqsift.search.warm_start import WarmStart
 
 
-class FormulaModel(SearchOptions, _targets.Picks, Saveable, UncertaintyMethods):
+class FormulaModel(FormulaEstimator, UncertaintyMethods):
     """All of `SymbolicRegressor` that is eqsift's own."""
 
     def fit(
@@ -35,42 +37,75 @@ class FormulaModel(SearchOptions, _targets.Picks, Saveable, UncertaintyMethods):
         `X`, which is then no input. `validation` is `(X, y)` of rows to rank and pick formulas on.
         Ctrl-C, or an exception in the callback, is raised once the best so far is on the model.
         """
-        began = time.monotonic()
-        if isinstance(validation, tuple | list) and len(validation) == 2:
-            # A column's name, or one error bar for all, holds for these rows too.
-            weighting = sample_weight if sigma is None else sigma
-            validation = (*validation, weighting) if np.isscalar(weighting) else validation
-        if _targets.are_several(y):
-            _targets.fit_each(self, X, y, sample_weight, sigma, validation)
-            return self
+        fit = self._fit_several if are_several(y) else self._fit_one
+        fit(X, y, sample_weight, sigma=sigma, validation=validation)
+        return self
+
+    def _fit_several(self, X: Any, y: Any, sample_weight: Any, *, sigma: Any, validation: Any) -> None:
+        began, names, targets = time.monotonic(), *split_targets(y)
+        for name, target in zip(names, targets, strict=True):
+            if not np.isfinite(target).all():
+                raise ValueError(f"the target {name!r} contains NaN or infinity")
+        sigmas, units = per_target(sigma, names, "sigma"), target_units(self.target_unit, names)
+        held_out = [
+            _weighted(rows, sample_weight, bars)
+            for rows, bars in zip(_held_out_per_target(validation, names), sigmas, strict=True)
+        ]
+        X, (sample_weight, *sigmas) = set_aside(X, sample_weight, *sigmas)
+        with Searches(self, names, began) as searches:
+            try:
+                for i, model in enumerate(searches):
+                    model.target_unit = units[i]
+                    searches.fit(model, X, targets[i], sample_weight, sigma=sigmas[i], validation=held_out[i])
+            finally:
+                # If a later search is refused, the earlier ones keep their formulas.
+                if searches.fitted:
+                    searches.hand_over()
+
+    def _fit_one(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        *,
+        sigma: Any = None,
+        validation: Any = None,
+        is_hurried: Callable[[], bool] = lambda: False,
+    ) -> None:
+        began, validation = time.monotonic(), _weighted(validation, sample_weight, sigma)
         X, (sample_weight, sigma) = set_aside(X, sample_weight, sigma)
         training = Training.of(X, y, sample_weight, sigma)
         training = training if validation is None else training.validated_on(validation)
         training = replace(training, loss=OwnLoss(self.loss)) if callable(self.loss) else training
-        earlier = getattr(self, "_snapshot", None) if self.warm_start else None
+        warm_start = self._earlier_search(training) if self.warm_start and is_fitted(self) else None
         name = getattr(y, "name", None)
 
         def keep(result: Result) -> None:
             training.check_loss()
-            _targets.forget(self)
+            self._forget()
             self._keep(training, result)
+            self._inherited = warm_start.inherited if warm_start else {}
             sample = Sample.of((member.formula for member in self.front_), X, training.target, sigma)
             self._keep_sample(replace(sample, source=source_of(y)))
             self.target_name_: str = name if name and isinstance(name, str) else "y"
             self.fit_time_ = time.monotonic() - began
 
-        Search(self, training, earlier, began).run(keep)
-        return self
+        Search(self, training, warm_start, began).run(keep, is_hurried)
+
+    def _earlier_search(self, training: Training) -> WarmStart:
+        if (fit := targets_of(self)).kind != "formula":
+            raise ValueError(f"warm_start cannot continue {len(fit.models)} search(es) as a single one")
+        if snapshot := getattr(self, "_snapshot", None):
+            return WarmStart(self.loss_, snapshot, getattr(self, "_inherited", {}))
+        return WarmStart.from_front(self.front_, self.loss_, training.aliases)
 
     def _keep(self, training: Training, result: Result) -> None:
         outcome, aliases = result.outcome, training.aliases
         self.n_features_in_ = training.inputs.width
         if training.inputs.names is not None:
             self.feature_names_in_ = np.array(training.inputs.names, dtype=object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
         self.aliases_ = aliases
-        self.loss_ = OWN_LOSS if callable(self.loss) else self.loss or "squared"
+        self.loss_ = result.loss
         members, pick = outcome["front"]
         self.accounts_ = [FitSummary._wrap(fields) for fields in outcome["accounts"]]
         self.front_ = Front._of([Member._wrap(m, aliases) for m in members], pick, self.loss_, self.accounts_)
@@ -105,11 +140,7 @@ class FormulaModel(SearchOptions, _targets.Picks, Saveable, UncertaintyMethods):
 
     def predict(self, X: Any) -> Floats:
         """The value of `formula_` on each row. A frame's columns match by name. One input may be 1-D."""
-        if not hasattr(self, "formula_"):
-            if hasattr(self, "estimators_"):
-                return np.column_stack([model.predict(X) for model in self.estimators_])
-            check_fitted(self)
-        return self.formula_._evaluate(self._matched(X), self.n_jobs, finite=True)
+        return targets_of(self).predict(X)
 
     def predict_interval(
         self, X: Any, level: float = 0.95, *, noise: bool = True, sigma: Any = None
@@ -119,15 +150,7 @@ class FormulaModel(SearchOptions, _targets.Picks, Saveable, UncertaintyMethods):
         Without `noise` it is the range of the formula itself. `sigma` gives the new rows' error bars; by
         default they are like the table's. The formula is linearised in its constants.
         """
-        if hasattr(self, "estimators_"):
-            parts = zip(
-                self.estimators_, _targets.per_target(sigma, len(self.estimators_), "sigma"), strict=True
-            )
-            ends = [model.predict_interval(X, level, noise=noise, sigma=bars) for model, bars in parts]
-            return np.column_stack([low for low, _ in ends]), np.column_stack([high for _, high in ends])
-        centre, table = self.predict(X), self._matched(X)
-        reach = self._reach(table, centre, level, noise=noise, sigma=named_or_given(table, sigma))
-        return centre - reach, centre + reach
+        return targets_of(self).predict_interval(X, level, noise=noise, sigma=sigma)
 
     def predict_inverse(
         self, y: Any, level: float | None = 0.95, *, sigma: Any = None
@@ -184,9 +207,18 @@ class FormulaModel(SearchOptions, _targets.Picks, Saveable, UncertaintyMethods):
             )
         return table
 
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        state.pop("_sample", None)  # whoever is sent a model is not sent its data
-        if not self.warm_start:
-            state.pop("_snapshot", None)  # it is large
-        return state
+
+def _weighted(validation: Any, sample_weight: Any, sigma: Any) -> Any:
+    """A column's name, or one error bar for all, holds for the held-out rows too."""
+    weighting = sample_weight if sigma is None else sigma
+    is_bare = isinstance(validation, tuple | list) and len(validation) == 2
+    return (*validation, weighting) if is_bare and np.isscalar(weighting) else validation
+
+
+def _held_out_per_target(validation: Any, names: list[str]) -> list[Any]:
+    if not (isinstance(validation, tuple | list) and len(validation) in (2, 3)):
+        return [validation] * len(names)
+    if not are_several(validation[1]):
+        raise ValueError(f"the validation rows have one target, not {len(names)}")
+    parts = [per_target(part, names, "validation") for part in validation[1:]]
+    return [(validation[0], *rest) for rest in zip(*parts, strict=True)]

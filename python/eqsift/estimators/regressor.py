@@ -5,6 +5,7 @@ from typing import Any
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 
 from eqsift.estimators.model import FormulaModel
+from eqsift.results.fitted import is_fitted
 from eqsift.results.notebook import model_html
 from eqsift.search.options import SearchOptions
 
@@ -36,8 +37,8 @@ class SymbolicRegressor(FormulaModel, MultiOutputMixin, RegressorMixin, BaseEsti
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         bundle: dict[str, str] = super()._repr_mimebundle_(**options)
-        if parts := getattr(self, "estimators_", [self] * hasattr(self, "front_")):
+        if is_fitted(self):
             bundle["text/html"] = "".join(
-                model_html(part.front_, part.target_name_, part.cautions_) for part in parts
+                model_html(part.front_, part.target_name_, part.cautions_) for part in self._parts
             )
         return bundle

@@ -10,6 +10,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eqsift.evolution import evolve
 from eqsift.rules.problem import Actions, RuleProblem
+from eqsift.saving.fields import field
+from eqsift.saving.labels import describe_labels, read_labels
+from eqsift.saving.options import describe_options
+from eqsift.saving.rules import describe_rules, read_rules
+from eqsift.saving.saveable import Saveable
 
 _ERRORS_PER_CONDITION = 0.05
 """Times the root of the number of rows, as the luck in an error count grows with that root."""
@@ -19,7 +24,7 @@ _CANDIDATES = 400_000
 _CANDIDATES_PER_EPOCH = 4000
 
 
-class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class RuleClassifier(Saveable, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Evolves a short list of if-then rules, of which the first that matches a row gives its class.
 
     Args:
@@ -97,3 +102,21 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Each row's class."""
         check_is_fitted(self, "rules_")
         return self.classes_[self.rules_.class_indices(validate_data(self, X, dtype=np.float64, reset=False))]
+
+    def _describe(self) -> dict[str, Any]:
+        return {
+            "kind": "rules",
+            "inputs_are_named": hasattr(self, "feature_names_in_"),
+            "options": describe_options(self, RuleClassifier),
+            "classes": describe_labels(self.classes_),
+            **describe_rules(self.rules_),
+            "search": {"evaluations": self.n_evaluations_, "seed": self.seed_},
+        }
+
+    def _restore(self, document: dict[str, Any]) -> None:
+        self.rules_, self.classes_ = read_rules(document), read_labels(document)
+        self.n_features_in_ = len(self.rules_.names)
+        if field(document, "inputs_are_named", bool):
+            self.feature_names_in_ = np.array(self.rules_.names, dtype=object)
+        search = field(document, "search", dict)
+        self.n_evaluations_, self.seed_ = field(search, "evaluations", int), field(search, "seed", int)

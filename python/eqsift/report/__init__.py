@@ -78,7 +78,7 @@ def write_report(model: Fitted, path: str | os.PathLike[str], X: Any = None, y: 
 
 def _describe(model: Fitted, index: int) -> dict[str, Any]:
     front, target = model.front_, model.target_name_
-    account = model.accounts_[index] if index < len(model.accounts_) else None
+    summary = model.accounts_[index] if index < len(model.accounts_) else None
     member = front[index]
     formula = member.formula
     fitted = [node.value for node in formula.nodes() if node.op == "parameter"]
@@ -93,10 +93,10 @@ def _describe(model: Fitted, index: int) -> dict[str, Any]:
         "rmse": _rounded(member.rmse, 3),
         "r2": _r_squared(member.r2),
         "verdict": verdicts[(index > front.pick) - (index < front.pick)],
-        "cautions": cautions(account, model.loss_) if account else [],
-        "form": account and account.form,
-        "constants": _constants(account)
-        if account
+        "cautions": cautions(summary, model.loss_) if summary else [],
+        "form": summary and summary.form,
+        "constants": _constants(summary)
+        if summary
         else [(_rounded(v, 4), f"{v:.{formula.digits}g}") for v in fitted],
         "figures": _figures(model, index),
         "exports": {
@@ -115,12 +115,12 @@ def _loss(model: Fitted) -> str:
     return loss + " with known error bars" * ("chi2" in model.front_.figures)
 
 
-def _constants(account: FitSummary) -> list[tuple[str, str]]:
+def _constants(summary: FitSummary) -> list[tuple[str, str]]:
     """Each constant's name and unit, and its value to the digits that its standard error warrants."""
-    units = {name: f" ({unit})" for name, unit in account.units.items()}
+    units = {name: f" ({unit})" for name, unit in summary.units.items()}
     return [
-        (name + units.get(name, ""), _with_error(value, account.standard_errors.get(name)))
-        for name, value in account.constants.items()
+        (name + units.get(name, ""), _with_error(value, summary.standard_errors.get(name)))
+        for name, value in summary.constants.items()
     ]
 
 

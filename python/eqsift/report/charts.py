@@ -7,7 +7,7 @@ import numpy as np
 
 from eqsift.columns.inputs import Floats
 from eqsift.results.front import Front, Member
-from eqsift.results.sample import Sample, residual_reach, spans_decades
+from eqsift.results.sample import Sample, residual_axis_limit, spans_decades
 
 _BUDGET_BYTES = 700_000
 
@@ -53,7 +53,7 @@ def _against(member: Member, sample: Sample) -> dict[str, Any]:
     scale = float(np.max(np.abs(residuals), where=np.isfinite(residuals), initial=0)) or 1.0
     entry: dict[str, Any] = {"residuals": _packed(residuals / scale, "<f4"), "scale": scale}
     # Four bytes may round a residual up, past a reach that it sets itself.
-    entry["reach"] = 1.001 * residual_reach(residuals)
+    entry["reach"] = 1.001 * residual_axis_limit(residuals)
     if len(formula.variables) == 1:
         name = formula.variables[0]
         entry |= {

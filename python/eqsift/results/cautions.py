@@ -11,20 +11,20 @@ _REJECTION_CHANCE = 0.001
 _MOST_SHOWN = 8
 
 
-def cautions(account: FitSummary, loss: str, lines: Sequence[int] | None = None) -> list[str]:
+def cautions(summary: FitSummary, loss: str, lines: Sequence[int] | None = None) -> list[str]:
     """One sentence or two for each finding. With the `lines` of a file, rows are named by those."""
     if not is_squared(loss):
         return []
     found = []
-    has_outliers = account.outlier_share > _DOMINANT_SHARE
+    has_outliers = summary.outlier_share > _DOMINANT_SHARE
     if has_outliers:
         found.append(
             f"A few rows carry most of the squared error and pull the constants their way: "
-            f"{_named(account.outliers, lines)}. If they are faulty, remove them or use the huber loss."
+            f"{_named(summary.outliers, lines)}. If they are faulty, remove them or use the huber loss."
         )
-    if account.noise_growth > _TELLING_GROWTH and account.chi2 is None:
+    if summary.noise_growth > _TELLING_GROWTH and summary.chi2 is None:
         found.append(
-            f"The errors are {account.noise_growth:.0f} times larger where the target is large, "
+            f"The errors are {summary.noise_growth:.0f} times larger where the target is large, "
             "so small values count for little. "
             + (
                 "The huber loss helps with that too."
@@ -32,9 +32,9 @@ def cautions(account: FitSummary, loss: str, lines: Sequence[int] | None = None)
                 else "Use the relative loss, or give sigma."
             )
         )
-    if _is_rejected(account):
+    if _is_rejected(summary):
         found.append(
-            f"χ² is {account.chi2:.3g} for {account.degrees_of_freedom} degrees of freedom. "
+            f"χ² is {summary.chi2:.3g} for {summary.degrees_of_freedom} degrees of freedom. "
             "The formula misses something, or the error bars and so the standard errors are too small."
         )
     return found
@@ -46,9 +46,9 @@ def _named(rows: Sequence[int], lines: Sequence[int] | None) -> str:
     return f"{word} {', '.join(map(str, shown))}" + " and more" * (len(rows) > _MOST_SHOWN)
 
 
-def _is_rejected(account: FitSummary) -> bool:
-    if account.chi2 is None:
+def _is_rejected(summary: FitSummary) -> bool:
+    if summary.chi2 is None:
         return False
     from scipy.special import chdtrc
 
-    return bool(chdtrc(account.degrees_of_freedom, account.chi2) < _REJECTION_CHANCE)
+    return bool(chdtrc(summary.degrees_of_freedom, summary.chi2) < _REJECTION_CHANCE)

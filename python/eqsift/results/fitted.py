@@ -1,4 +1,4 @@
-"""The attributes of a fitted model, and refusals of one that does not hold what is asked of it."""
+"""The attributes of a fitted model."""
 
 from typing import Any
 
@@ -12,7 +12,6 @@ class Fitted:
 
     accounts_: list[FitSummary]
     aliases_: dict[str, str]
-    estimators_: list[Any]
     fit_time_: float
     formula_: Formula
     front_: Front
@@ -27,18 +26,14 @@ class Fitted:
     target_name_: str
 
 
+def is_fitted(model: Any) -> bool:
+    """Whether the model holds a result."""
+    return hasattr(model, "n_evaluations_")
+
+
 def check_fitted(model: Any) -> None:
     """Raise scikit-learn's error for a model that is not fitted."""
-    if not hasattr(model, "aliases_"):
+    if not is_fitted(model):
         from sklearn.exceptions import NotFittedError
 
         raise NotFittedError(f"this {type(model).__name__} is not fitted yet; call fit first")
-
-
-def check_one_front(model: Any) -> None:
-    """Refuse a model that is not fitted, or that has a front for each of several targets or classes."""
-    if hasattr(model, "estimators_"):
-        raise ValueError(
-            "this model has several targets or classes, each with its front; use one of its estimators_"
-        )
-    check_fitted(model)

@@ -42,11 +42,11 @@ class Front(Sequence[Member]):
 
     @classmethod
     def _of(
-        cls, members: Sequence[Member], pick: int, loss: Any, accounts: Sequence[FitSummary] = ()
+        cls, members: Sequence[Member], pick: int, loss: Any, summaries: Sequence[FitSummary] = ()
     ) -> "Front":
         figures = {} if is_squared(loss) else {"loss": [member.loss for member in members]}
         # Under a robust loss, it is the loss that ranks.
-        figures = _from_accounts(accounts, "chi2") | figures | _from_accounts(accounts, "validation_loss")
+        figures = _from_summaries(summaries, "chi2") | figures | _from_summaries(summaries, "validation_loss")
         return cls(members, pick, figures)
 
     def _ranking(self) -> tuple[str, Sequence[float]]:
@@ -110,6 +110,6 @@ def is_squared(loss: Any) -> bool:
     return loss in (None, "squared")
 
 
-def _from_accounts(accounts: Sequence[FitSummary], name: str) -> dict[str, list[float]]:
-    values = [getattr(account, name) for account in accounts]
+def _from_summaries(summaries: Sequence[FitSummary], name: str) -> dict[str, list[float]]:
+    values = [getattr(summary, name) for summary in summaries]
     return {name: values} if values and None not in values else {}

@@ -85,7 +85,7 @@ def source_of(y: Any) -> str:
     return str(getattr(y, "source", "")) if isinstance(y, np.ndarray) else ""
 
 
-def residual_reach(residuals: Floats) -> float:
+def residual_axis_limit(residuals: Floats) -> float:
     """How far a plot of residuals extends: to the largest, unless a few outliers would flatten the rest."""
     sizes = np.abs(residuals[np.isfinite(residuals)])
     if not sizes.size:

@@ -11,7 +11,7 @@ from eqsift.columns.inputs import Floats
 
 @dataclass(frozen=True, repr=False)
 class FitSummary:
-    """What is known of one formula beyond its errors. It prints as the form and a table of its constants.
+    """One formula's constants, their covariance, and its noise. It prints as the form and a table.
 
     Standard errors take the form as given: they leave out the doubt about which formula is right.
     """
@@ -23,11 +23,11 @@ class FitSummary:
     constants: dict[str, float]
     """The fitted constants, by the template's names or as `c1`, `c2`, ..., then any that were given."""
     standard_errors: dict[str, float]
-    """Of each fitted constant. Infinite where other constants can stand in for it."""
+    """The standard error of each fitted constant. It is infinite if the data do not determine it."""
     units: dict[str, str]
-    """Of the constants that have one."""
+    """The unit of each constant that has one."""
     covariance: list[list[float]]
-    """Of the fitted constants, in their order."""
+    """The covariance of the fitted constants, in their order."""
     noise: list[float]
     """The variance of a row of mean weight, as a polynomial in the prediction's size, lowest power first."""
     is_noise_known: bool
@@ -56,6 +56,9 @@ class FitSummary:
             "covariance": np.reshape(fields["covariance"], (count, count)).tolist(),
         }
         return cls(**fields | derived)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        FitSummary.__init__(self, **state)  # fields that a pickle lacks get their defaults
 
     def _noise_variance(self, predictions: Floats) -> Floats:
         return np.polyval(self.noise[::-1], np.abs(predictions)).astype(np.float64)

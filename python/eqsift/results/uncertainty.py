@@ -7,9 +7,9 @@ import numpy as np
 from eqsift import _core
 from eqsift.columns.inputs import Columns, Floats, one_or_each
 from eqsift.formula import Formula
-from eqsift.results.cautions import cautions
 from eqsift.results.fitted import Fitted, check_fitted
 from eqsift.results.summary import FitSummary
+from eqsift.results.targets import targets_of
 
 _STEP = 1e-3
 """In standard deviations of the constants: small enough for a slope, and far above rounding."""
@@ -73,45 +73,41 @@ class UncertaintyMethods(Fitted):
         return self._cautions()
 
     def _cautions(self, lines: Any = None) -> list[str]:
-        check_fitted(self)
-        if hasattr(self, "estimators_"):
-            return [
-                f"{part.target_name_}: {text}" for part in self.estimators_ for text in part._cautions(lines)
-            ]
-        return cautions(self.account_, self.loss_, lines) if self.accounts_ else []
+        return targets_of(self).cautions(lines)
 
     def _reach(self, table: Columns, centre: Floats, level: float, *, noise: bool, sigma: Any) -> Floats:
+        """Half the width of the interval around each prediction."""
         from scipy.special import ndtri, stdtrit
 
         if not 0 < level < 1:
             raise ValueError(f"the level of an interval must be between 0 and 1, not {level!r}")
         if not self.accounts_:
             raise ValueError("intervals need fitted constants, and the preset fits none")
-        account = self.account_
-        if np.isnan(account.noise).any():
+        summary = self.account_
+        if np.isnan(summary.noise).any():
             raise ValueError("intervals need a built-in loss, and more rows than constants")
         variance = self._formula_variance(table)
         if noise and sigma is not None:
             variance += error_bars(sigma, len(centre)) ** 2
         elif noise:
-            variance += account._noise_variance(centre)
+            variance += summary._noise_variance(centre)
         share = (1 + level) / 2
-        deviations = ndtri(share) if account.is_noise_known else stdtrit(account.degrees_of_freedom, share)
+        deviations = ndtri(share) if summary.is_noise_known else stdtrit(summary.degrees_of_freedom, share)
         reach: Floats = deviations * np.sqrt(variance)
         return reach
 
     def _formula_variance(self, table: Columns) -> Floats:
-        account = self.account_
+        summary = self.account_
         columns = {self.aliases_[name]: values for name, values in self.formula_._inputs(table).items()}
         # A constant keeps the template's spelling, such as `lambda`, so none may be given an alias.
-        names = [*columns, *account.constants]
-        form = Formula._wrap(_core.Formula(account.expanded, names), {name: name for name in names})
-        fitted = np.array([account.constants[name] for name in account.standard_errors])
+        names = [*columns, *summary.constants]
+        form = Formula._wrap(_core.Formula(summary.expanded, names), {name: name for name in names})
+        fitted = np.array([summary.constants[name] for name in summary.standard_errors])
 
         def at(values: Floats) -> Floats:
-            return form(columns | account.constants | dict(zip(account.standard_errors, values, strict=True)))
+            return form(columns | summary.constants | dict(zip(summary.standard_errors, values, strict=True)))
 
         variance = np.zeros(table.rows)
-        for direction in _STEP * account._directions():
+        for direction in _STEP * summary._directions():
             variance += ((at(fitted + direction) - at(fitted - direction)) / (2 * _STEP)) ** 2
         return variance

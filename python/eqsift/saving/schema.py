@@ -1,24 +1,17 @@
 """The keys of a model file, with their types.
 
 They are listed here, and not taken from the classes, so that a class can change and old files still open.
-A key that is added within a version must be optional.
+A key that is added within a version must be optional: give its type as `Default(type, value)`.
 """
 
-from dataclasses import fields
 from typing import Any
-
-from eqsift.search.options import SearchOptions
 
 FORMAT = "eqsift model"
 VERSION = 1
 MAX_BYTES = 64 << 20
 
-_OF_ONE_RUN = {"n_jobs", "progress", "callback", "warm_start", "checkpoint", "client"}
+OPTIONS_OF_ONE_RUN = {"n_jobs", "progress", "callback", "warm_start", "checkpoint", "client"}
 """These belong to one run on one machine, and a file must not choose where a later fit writes or connects."""
-SAVED_OPTIONS = {
-    option.name: option.default for option in fields(SearchOptions) if option.name not in _OF_ONE_RUN
-}
-"""With their defaults."""
 SEARCH = {
     "stop_reason": ("stop_reason_", str),
     "evaluations": ("n_evaluations_", int),
@@ -31,7 +24,7 @@ FIGURES = {"complexity": int, "loss": float, "rmse": float, "r2": float}
 """What stands beside each formula of `front` and of `history`."""
 MOMENT = {"seconds": float, "evaluations": int}
 """When an entry of `history` came."""
-ACCOUNT: dict[str, Any] = {
+SUMMARY: dict[str, Any] = {
     "form": str,
     "expanded": str,
     "constants": dict[str, float],
@@ -48,3 +41,6 @@ ACCOUNT: dict[str, Any] = {
     "validation_loss": float | None,
     "huber_threshold": float | None,
 }
+"""The `account` of a formula of `front`."""
+CONDITION = {"column": int, "threshold": float, "above": bool}
+"""Of a rule."""

@@ -7,8 +7,10 @@ import numpy as np
 
 from eqsift.columns.inputs import Floats
 
+DEFAULT_LOSS = "squared"
+"""What the engine fits with if no loss is set."""
 OWN_LOSS = "function"
-"""What a fitted model calls such a loss."""
+"""What a fitted model calls a loss that was given as a function."""
 
 
 class OwnLoss:

@@ -6,7 +6,7 @@ import math
 import os
 import secrets
 from collections.abc import Callable, Mapping, Sequence
-from copy import deepcopy
+from copy import copy
 from dataclasses import dataclass, field, fields
 from numbers import Integral
 from typing import Any, Self, TypeVar
@@ -122,13 +122,11 @@ class SearchOptions:
     def __sklearn_clone__(self) -> Self:
         # A clone shares the client and the callback, which scikit-learn would try to copy.
         shared = {"client": self.client, "callback": self.callback}
-        options = {option.name: getattr(self, option.name) for option in fields(self)}
-        copied = {name: value for name, value in options.items() if name not in shared}
-        return type(self)(**deepcopy(copied), **shared)
-
-    def __getstate__(self) -> dict[str, Any]:
-        state: Any = super().__getstate__()
-        return {**state, "client": None}  # a connection cannot be stored
+        rest = copy(self)
+        vars(rest).update(dict.fromkeys(shared))
+        clone: Self = super(SearchOptions, rest).__sklearn_clone__()  # type: ignore[misc]
+        vars(clone).update(shared)
+        return clone
 
 
 def plain(name: str, value: Any) -> Any:

@@ -15,13 +15,16 @@ from eqsift.results.progress import Progress
 from eqsift.search.checkpoint import Checkpoint
 from eqsift.search.display import display, is_watched
 from eqsift.search.knowledge import engine_knowledge
+from eqsift.search.losses import DEFAULT_LOSS, OWN_LOSS
 from eqsift.search.options import SearchOptions
 from eqsift.search.training import Training
+from eqsift.search.warm_start import WarmStart
 from eqsift.system.extras import require
 from eqsift.system.signals import deferred
 
 _SLICE_SECONDS = 0.1
 """How often the search comes back to Python, if there is something to show or save."""
+_HURRIED_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -31,21 +34,27 @@ class Result:
     outcome: dict[str, Any]
     snapshot: _core.Snapshot
     stopped_by_callback: bool
+    loss: str
 
 
 class Search:
     """Setting one up makes every check, so that a refusal comes before any work."""
 
     def __init__(
-        self, options: SearchOptions, training: Training, earlier: _core.Snapshot | None, began: float
+        self, options: SearchOptions, training: Training, warm_start: WarmStart | None, began: float
     ) -> None:
         options._check()
         self._options, self._training = options, training
         self._checkpoint = None if options.checkpoint is None else Checkpoint(options.checkpoint)
         saved = self._checkpoint and self._checkpoint.load()
+        earlier = warm_start.snapshot if warm_start else None
         continued = earlier or saved
         self._settings = options._engine_options(continued.seed() if continued else None)
         self._settings |= engine_knowledge(options, training)
+        if warm_start:
+            self._settings = warm_start.applied_to(self._settings)
+        unset_loss = warm_start.loss if warm_start else DEFAULT_LOSS
+        self._loss = OWN_LOSS if callable(options.loss) else options.loss or unset_loss
         if options.client is not None:
             # The engine gives a search against the clock enough islands for its threads.
             self._settings["threads"] = max(self._settings["threads"], _dask().thread_count(options.client))
@@ -61,17 +70,28 @@ class Search:
         self._improvements = self._fit.improvements()
         self._stopped_by_callback = False
 
-    def run(self, keep: Callable[[Result], None]) -> None:
-        """Search, and hand the result to `keep` however the search ends. A signal takes effect after that."""
+    def run(self, keep: Callable[[Result], None], is_hurried: Callable[[], bool]) -> None:
+        """Search, and hand the result to `keep` however the search ends. A signal takes effect after that.
+
+        A search that `is_hurried` as it starts runs only for a moment, unwatched and on this machine.
+        """
         with deferred(signal.SIGINT, *([signal.SIGTERM] if self._checkpoint else [])) as is_signalled:
-            self._whole = self._fit.snapshot() if self._checkpoint else None
+            # Only the state after a whole epoch resumes exactly.
+            self._resumable = self._fit.snapshot() if self._checkpoint else None
+
+            def should_stop() -> bool:
+                return is_signalled() or self._training.has_failed()
+
             try:
-                with ExitStack() as stack:
-                    self._loop(stack, lambda: is_signalled() or self._training.has_failed())
+                if is_hurried():
+                    self._fit.advance(_HURRIED_SECONDS, False, should_stop)
+                else:
+                    with ExitStack() as stack:
+                        self._loop(stack, should_stop)
             finally:
-                keep(Result(self._fit.finish(), self._fit.snapshot(), self._stopped_by_callback))
-                if self._checkpoint and self._whole:
-                    self._checkpoint.save(self._whole)
+                keep(Result(self._fit.finish(), self._fit.snapshot(), self._stopped_by_callback, self._loss))
+                if self._checkpoint and self._resumable:
+                    self._checkpoint.save(self._resumable)
 
     def _loop(self, stack: ExitStack, is_signalled: Callable[[], bool]) -> None:
         options, fit, checkpoint = self._options, self._fit, self._checkpoint
@@ -79,14 +99,14 @@ class Search:
         show = stack.enter_context(display()) if is_shown else None
         advance = self._advancer(stack, _SLICE_SECONDS if show or checkpoint else math.inf)
         while not (fit.is_over() or self._stopped_by_callback):
-            if checkpoint and self._whole and checkpoint.is_due():
-                checkpoint.save(self._whole)
+            if checkpoint and self._resumable and checkpoint.is_due():
+                checkpoint.save(self._resumable)
             advance(is_signalled)
             if is_signalled():
                 # The last epoch may have been cut short, and a search resumed from it would go another way.
                 return
             if checkpoint:
-                self._whole = fit.snapshot()
+                self._resumable = fit.snapshot()
             if show:
                 show(self._progress())
             if options.callback and fit.improvements() > self._improvements:
@@ -97,15 +117,14 @@ class Search:
         client, fit = self._options.client, self._fit
         if client is None:
             return lambda should_stop: fit.advance(seconds, self._options.callback is not None, should_stop)
-        on_one_thread = json.dumps({**self._settings, "threads": 1})
-        cluster = stack.enter_context(closing(_dask().Cluster(client, self._training, on_one_thread)))
+        cluster = stack.enter_context(closing(_dask().Cluster(client, self._training, self._settings)))
         return lambda should_stop: cluster.advance(fit, should_stop)
 
     def _progress(self) -> Progress:
         fields = self._fit.progress()
         members, pick = fields.pop("front")
         members = [Member._wrap(member, self._training.aliases) for member in members]
-        return Progress(**fields, front=Front._of(members, pick, self._options.loss))
+        return Progress(**fields, front=Front._of(members, pick, self._loss))
 
 
 def _dask() -> Any:

@@ -1,0 +1,93 @@
+"""The result of one search in the model document."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from eqsift import _core
+from eqsift.columns.names import VARIABLE, check_distinct, safe_aliases
+from eqsift.formula import Formula
+from eqsift.results.fitted import Fitted
+from eqsift.results.front import Front, Member
+from eqsift.results.summary import FitSummary
+from eqsift.saving.fields import field, fields, without_defaults
+from eqsift.saving.schema import FIGURES, MOMENT, SEARCH, SUMMARY
+
+_MEMBER = {"formula": str, **FIGURES}
+
+
+def describe_result(model: Fitted) -> dict[str, Any]:
+    """A model's front, and how the search for it went."""
+    front = [without_defaults(vars(m), _MEMBER) | {"digits": m.formula.digits} for m in model.front_]
+    for entry, summary in zip(front, model.accounts_, strict=False):
+        entry["account"] = without_defaults(vars(summary), SUMMARY)
+    return {
+        "target": model.target_name_,
+        "loss": model.loss_,
+        "pick": model.front_.pick,
+        "front": front,
+        "ranges": model.ranges_,
+        "search": {key: getattr(model, attribute) for key, (attribute, _) in SEARCH.items()},
+        "history": [without_defaults(step, MOMENT | _MEMBER) for step in model.history_],
+    }
+
+
+class ResultReader:
+    """Reads results over a document's inputs."""
+
+    def __init__(self, document: dict[str, Any]) -> None:
+        inputs = field(document, "inputs", dict[str, str])
+        if not 0 < len(inputs) <= _core.MAX_COLUMNS:
+            raise ValueError(f"it has {len(inputs):,} inputs, and a model has 1 to {_core.MAX_COLUMNS:,}")
+        self.stored, self.are_named = list(inputs.values()), field(document, "inputs_are_named", bool)
+        check_distinct(self.stored)
+        # Aliases go into exported code, so the file's own serve only to read its formulas.
+        self.aliases = safe_aliases(list(inputs))
+
+    def read_into(self, model: Any, part: Any) -> None:
+        """Set the attributes that a search leaves on a model."""
+        model.aliases_, model.n_features_in_ = self.aliases, len(self.aliases)
+        if self.are_named:
+            model.feature_names_in_ = np.array(list(self.aliases), dtype=object)
+        model.target_name_, model.loss_ = field(part, "target", str), field(part, "loss", str)
+        front = field(part, "front", list)
+        members = [self._member(entry) for entry in front]
+        for member, entry in zip(members, front, strict=True):
+            member.formula.digits = member.formula._digits_or(field(entry, "digits", int))
+        model.ranges_ = field(part, "ranges", dict[str, list[float]])
+        if any(len(ends) != 2 for ends in model.ranges_.values()):
+            raise ValueError("each of 'ranges' must have two ends")
+        has_summaries = any("account" in entry for entry in front)
+        model.accounts_ = [self._summary(field(entry, "account", dict)) for entry in front if has_summaries]
+        model.front_ = Front._of(members, 0, model.loss_, model.accounts_)
+        for key, (attribute, expected) in SEARCH.items():
+            setattr(model, attribute, field(field(part, "search", dict), key, expected))
+        model.history_ = [
+            fields(entry, MOMENT) | vars(self._member(entry)) for entry in field(part, "history", list)
+        ]
+        if (pick := field(part, "pick", int)) < 0:
+            raise ValueError("'pick' is negative")
+        model.choose(pick)
+
+    def _member(self, entry: Any) -> Member:
+        formula = Formula._wrap(_core.Formula(field(entry, "formula", str), self.stored), self.aliases)
+        return Member(formula, **fields(entry, FIGURES))
+
+    def _summary(self, entry: Any) -> FitSummary:
+        values = fields(entry, SUMMARY)
+        for key in ("form", "expanded"):
+            values[key] = self._respelled(values[key])
+        summary = FitSummary(**values)
+        count = len(summary.standard_errors)
+        is_square = [len(row) for row in summary.covariance] == [count] * count
+        if not (is_square and summary.standard_errors.keys() <= summary.constants.keys()):
+            raise ValueError("a formula's constants, standard errors and covariance do not agree")
+        if shared := summary.constants.keys() & set(self.aliases.values()) - set(self.stored):
+            raise ValueError(f"{min(shared)!r} is the name of both an input and a constant")
+        _core.Formula(summary.expanded, [*self.aliases.values(), *summary.constants])
+        return summary
+
+    def _respelled(self, text: str) -> str:
+        ours = dict(zip(self.stored, self.aliases.values(), strict=True))
+        return re.sub(VARIABLE, lambda match: ours.get(match[0], match[0]), text)
