@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from commands import invoke
+from eqsift.columns.stamps import Clock, counted
 
 START = dt.datetime(2026, 3, 12, 8)
 HOURS = np.arange(0, 39, 1.5)
@@ -57,7 +58,17 @@ def test_stamps_are_time_since_the_first(X):
 
 
 @pytest.mark.parametrize(
-    "form", ["%F %T", "%FT%T.%f", "%Y/%m/%d %H:%M", "%d.%m.%Y %H:%M", "%d/%m/%Y %R", "%-m/%-d/%Y %-H:%M"]
+    "form",
+    [
+        "%F %T",
+        "%FT%T.%f",
+        "%Y/%m/%d %H:%M",
+        "%d.%m.%Y %H:%M",
+        "%d/%m/%Y %R",
+        "%-m/%-d/%Y %-H:%M",
+        "%-m/%-d/%y %-I:%M %p",
+        "%-d-%b-%Y %R",
+    ],
 )
 def test_a_file_of_stamps_and_one_column_is_a_time_series(form):
     assert fit(eqsift.read_table(write(form)).split()[0]).constants_ == pytest.approx({"a": 3, "b": 2})
@@ -91,9 +102,52 @@ def test_time_zones_are_honoured_and_not_mixed_with_none():
         model.predict(STAMPS)
 
 
-def test_ambiguous_dates_get_a_message():
-    assert "the day or the month first" in invoke("fit", write("%d/%m/%Y %R", slice(8))).stderr
-    assert "cannot read" in invoke("fit", write("%d/%m/%y %R")).stderr
+@pytest.mark.parametrize(
+    ("dates", "message"),
+    [
+        (["04/05/2026", "05/05/2026"], "the day or the month first"),
+        (["04/05/2026 9:00 AM", "05/05/2026 9:00 AM"], "the day or the month first"),
+        (["26/05/04", "26/05/05"], "the year first or last"),
+        (["2026-02-28", "2026-02-30"], "cannot read '2026-02-30'"),
+        (["2026-02-28 10:00", "2026-02-28 11:00Z"], "only some of the times have a zone"),
+    ],
+)
+def test_doubtful_dates_get_a_message(dates, message):
+    with pytest.raises(ValueError, match=message):
+        counted("when", [dates])
+
+
+@pytest.mark.parametrize(
+    ("dates", "origin", "elapsed"),
+    [
+        (
+            ["6/7/26 11:00 PM", "6/8/26 12:30 AM", "6/8/26 12:00 PM"],
+            "2026-06-07 23:00:00, month first",
+            [0, 1.5, 13],
+        ),
+        (
+            ["6/7/2026 20:00", "6/7/2026 23:00", "6/8/2026 2:00"],
+            "2026-06-07 20:00:00, month first",
+            [0, 3, 6],
+        ),
+        (["30-Jun-2026", "July 9, 2026"], "2026-06-30 00:00:00", [0, 9]),
+        ([dt.date(1650, 1, 1), dt.datetime(1650, 1, 1, 7)], "1650-01-01 00:00:00", [0, 7]),
+        (np.array([0, 250], "M8[ns]"), "1970-01-01 00:00:00", [0, 2.5e-7]),
+        (pd.Series(np.array([0, 250], "M8[ns]")), "1970-01-01 00:00:00", [0, 2.5e-7]),
+    ],
+)
+def test_dates_of_every_kind_and_size(dates, origin, elapsed):
+    name, [times] = counted("when", [dates])
+    assert name.endswith(f" since {origin})")
+    assert times.tolist() == elapsed
+
+
+def test_within_one_day_the_order_can_stay_open():
+    clock = Clock.named(counted("when", [["06/07/2026 08:00", "06/07/2026 18:00"]])[0])
+    assert clock.elapsed(["06/07/2026 20:00"]).tolist() == [12]
+    assert clock.elapsed(["13/07/2026 08:00"]).tolist() == [7 * 24]
+    with pytest.raises(ValueError, match="the day or the month first"):
+        clock.elapsed(["2026-07-07 08:00"])
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,10 @@
+import bz2
+import gzip
 import io
+import lzma
 import random
 import sys
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -17,16 +21,6 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 ALIGNED = "   1.5  -20.25      3\n1250.5   0.001   1500\n     2      37  0.125\n"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path, **options)
-
-    return read
-
-
 def as_lists(table):
     return {name: values.tolist() for name, values in table.numbers.items()}
 
@@ -39,6 +33,13 @@ def workbook(**sheets):
         for row in rows:
             sheet.append(row)
     book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def zipped(**members):
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
     return saved.getvalue()
 
 
@@ -88,6 +89,16 @@ SAME_TABLE = {
     "fortran exponent": CLEAN.replace("1500", "1.5D+03"),
     "remark below": CLEAN + "\nMeasured on Monday, in the rain\n",
     "totals below": "run," + HEADER + "".join("a," + row for row in BODY.splitlines(True)) + "Total,9,9,9\n",
+    "numbers above, details below": f"2024,1\nPoints,3\n{CLEAN}\n[Run]\nOperator,Ann\nGain,2\nRange,1,5,V\n",
+    "long list of details": "".join(f"Setting {chr(65 + i % 26)} = {i}\n" for i in range(300)) + CLEAN,
+    "end mark": CLEAN + "END\n",
+    "repeated header": CLEAN.replace("\n2,", f"\n{HEADER}2,"),
+    "title with commas": "Run 7, rig B, June\n" + CLEAN,
+    "full-width digits": CLEAN.replace("37", "３７"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(GERMAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zip": zipped(run=CLEAN),
     "pandas index": FRAME.to_csv(),
     "r row names": '"mass" "Temp (°C)" "yield %"\n'
     + "".join(f'"{i + 1}" {a} {b} {c}\n' for i, (a, b, c) in enumerate(VALUES)),
@@ -126,6 +137,17 @@ def test_a_file_as_people_save_it_gives_the_clean_table(read, form):
         ("star  x\nSirius  5\nAlpha Cen  6\nVega  7\n", {"x": [5, 6, 7]}),
         ("run id,x\nRun 1,5\nRun 2,6\n", {"x": [5, 6]}),
         ("id,x\n#1,5\n#2,6\n", {"x": [5, 6]}),
+        ("id,x\nQC,4\n#1,5\nBlank,0\n#A2,6\n", {"x": [4, 5, 0, 6]}),
+        ("id,x\nS1,4\n#S2,5\nS3,6\n", {"x": [4, 6]}),
+        ("Run 2, bench C\n% water,T\n1,2\n", {"% water": [1], "T": [2]}),
+        ("Run 2\tbench C\n% water\ty\n1\t2\n", {"% water": [1], "y": [2]}),
+        ("t,5%,10 mM\n1,2,3\n4,5,7\n", {"t": [1, 4], "5%": [2, 5], "10 mM": [3, 7]}),
+        ("x;y\n1.989e30;0,5\n2.125e3;1\n", {"x": [1.989e30, 2125], "y": [0.5, 1]}),
+        (
+            "DATE\t21/03/04\nSTEP\t2\nN\t3\nDATA\n1\t5\n2\t6\n3\t8\n\nGain\t2\n",
+            {"x0": [1, 2, 3], "x1": [5, 6, 8]},
+        ),
+        (">>Begin<<\n1\t5\n2\t6\n>>End<<\n", {"x0": [1, 2], "x1": [5, 6]}),
         ("x,y\n#N/A,5\n1,6\n", {"x": [1], "y": [6]}),
         ("x,y,note\n1,2\n3,4,odd\n5,6\n", {"x": [1, 3, 5], "y": [2, 4, 6]}),
         ('x,note\n1,"two\nlines"\n3,a;b\n', {"x": [1, 3]}),
@@ -160,7 +182,24 @@ def test_forms_that_are_easily_misread(read, content, expected):
         ("x\n1,5\n2,5\n", "--decimal", {"decimal": ","}, {"x": [1.5, 2.5]}),
         ("x\n1,5\n2,5\n3,5\n", "--decimal", {"decimal": ","}, {"x": [1.5, 2.5, 3.5]}),
         ("Gas data\nT V\n1 2\n", "--header", {"header": 2}, {"T": [1], "V": [2]}),
-        ("2024,1\nx,y\n1,2\n3,4\n", "line 2.*--header", {"header": 2}, {"x": [1, 3], "y": [2, 4]}),
+        (
+            "x,y\n1,2\n3,4\n\nu,v\n5,6\n7,8\n",
+            "line 5 starts a second table",
+            {"header": 1},
+            {"x": [1, 3], "y": [2, 4]},
+        ),
+        (
+            "# t x\n1 2\n3 4\n# t y\n5 6\n7 8\n",
+            "line 4 starts a second",
+            {"header": 4},
+            {"t": [5, 7], "y": [6, 8]},
+        ),
+        (
+            "x,y,,u,v\n1,2,,3,4\n5,6,,7,8\n9,1,,,\n",
+            "'u', 'v' stand apart",
+            {"columns": ["x"]},
+            {"x": [1, 5, 9]},
+        ),
         ("Run 7\n4,2\n3,4\n", "--header", {"header": 0}, {"x0": [4, 3], "x1": [2, 4]}),
         ("t,400\n1,2\n3,4\n", "line 1.*--header", {"header": 1}, {"t": [1, 3], "400": [2, 4]}),
         ("0,1,2\n.5,.6,.7\n", "line 1.*--header", {"header": 1}, {"0": [0.5], "1": [0.6], "2": [0.7]}),
@@ -183,8 +222,16 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, content, messa
         ("x,y\n1,2\n\n3,oops\n5,6\n", "line 4: 'oops' in column 'y'"),
         ("x,y\nabout 1,2\n3,4\n5,6\n", "line 2: 'about 1' in column 'x'"),
         ("x,y\noops,1\n3,4\n5,6\n", "line 2: 'oops' in column 'x'"),
-        ("x,y\n1,2\n3,4\nx,y\n5,6\n7,8\n9,1\n", "line 4: 'x'"),
-        ("x,y\n1,2\n3,4\noops,\n", "line 4: 'oops'"),
+        ("x,y\n1,2\npaused\n3,4\n5,7\n", "line 3: 'paused'"),
+        ("x,y\n1,2\n3,4\nblank,0.5\n", "line 4: 'blank'"),
+        ("x,y\n1,<0.01\n2,0.2\n3,0.4\n", "line 2: '<0.01'.*limit"),
+        ("x,y\n1,<0.01\n2,<0.01\n3,0.4\n", "line 2: '<0.01'.*limit"),
+        ("x,y\n1,5%\n2,0.07\n3,9%\n", "line 3: '0.07'.*in %"),
+        ("x\ty\n1\t2.250\n2\t2,5\n3\t2.875\n", "line 3: '2,5'"),
+        ("x;y\n1;2,250\n2;2.5\n3;2,875\n", "line 3: '2.5'"),
+        ('x,y\n1,2.5\n2,"2,625"\n3,2.75\n', "line 3: '2,625'.*--decimal"),
+        (gzip.compress(CLEAN.encode())[:30], "cannot unpack"),
+        (b"PAR1\x15 cut short", "cannot read the Parquet file"),
         ("x,y\n" + "1,2\n" * 5000 + "3,4 kg\n", "line 5002: '4 kg'"),
         ("x;y\n1,5;2\n2,5;3\n0.5;4\n", "line 4: '0.5'.*decimal mark"),
         ("x,y\n1,2\n3,inf\n", "line 3.*'y'.*infinite"),
@@ -298,3 +345,69 @@ def test_numbers_are_read_to_the_bit(read):
 def test_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(GERMAN.encode("cp1252"))))
     assert np.asarray(read_table("-")).tolist() == VALUES
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "unit"),
+    [
+        (["2.5%", "10 %", "0"], [2.5, 10, 0], "%"),
+        (['"$1,200"', "-$3", "($4)", "5"], [1200, -3, -4, 5], "$"),
+        (['"2,5 €"', "3 €"], [2.5, 3], "€"),
+        (["12 mg/L", "7.5 mg/L"], [12, 7.5], "mg/L"),
+        (["1.5 ± 0.1", "2.25(3)", "3×10^2"], [1.5, 2.25, 300], None),
+    ],
+)
+def test_numbers_with_something_beside_them(read, cells, values, unit):
+    table = read("x,y\n" + "".join(f"{i},{cell}\n" for i, cell in enumerate(cells)))
+    assert (table.split()[1].tolist(), table.units.get("y")) == (values, unit)
+
+
+def test_a_last_column_of_near_numbers_is_not_passed_over(read):
+    with pytest.raises(ValueError, match=r"'z'.*'~1.5'.*--target"):
+        read("x,y,z\n1,2,~1.5\n3,5,~2.5\n").split()
+
+
+def test_an_encoding_can_be_named(read):
+    content = "Масса,y\n1,2\n".encode("cp1251")
+    assert read(content, encoding="cp1251").columns == ["Масса", "y"]
+    for encoding, message in [("utf-8", "not text in the encoding"), ("klingon", "no encoding")]:
+        with pytest.raises(ValueError, match=message):
+            read(content, encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    ("where", "rows"),
+    [
+        ("t > 0", [2, 3, 5]),
+        ("0 < t <= 2 or site == 'c or d'", [2, 3, 5]),
+        (["site != a", "Y < 9"], [3]),
+        ("t >= y and t > 0", [2]),
+        ("day < 2026-03-02", [1]),
+    ],
+)
+def test_rows_are_chosen_by_a_condition(read, where, rows):
+    lines = ["0,a,4", "1,a,1", "2,b,7", ",b,9", "5,c or d,9"]
+    content = "n,day,t (s),site,y\n" + "".join(
+        f"{i},2026-03-0{i},{line}\n" for i, line in enumerate(lines, 1)
+    )
+    assert read(content, where=where, columns=["n"])["n"].tolist() == rows
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        ("x", "write it as in"),
+        ("x > 9", "no row meets"),
+        ("s == c", "holds 'a', 'b'"),
+        ("s > 1", "holds text"),
+    ],
+)
+def test_a_faulty_condition_is_named(read, where, message):
+    with pytest.raises(ValueError, match=message):
+        read("s,x\na,1\nb,2\n", where=where)
+
+
+def test_a_slip_in_a_label_makes_no_class(read):
+    labels = ["solid"] * 12 + ["Solid", "solid.", "Aa", "AA", "AA"]
+    table = read("x,c\n" + "".join(f"{i},{label}\n" for i, label in enumerate(labels)))
+    assert set(table.target("c", labels=True)) == {"solid", "Aa", "AA"}

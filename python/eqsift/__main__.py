@@ -1,5 +1,6 @@
 """The `eqsift` command as a process of its own, which `python -m eqsift` also starts."""
 
+import io
 import sys
 
 from eqsift.cli import main
@@ -17,6 +18,9 @@ class _WithoutPandas:
 def run() -> None:
     """Run the command that `sys.argv` names."""
     sys.meta_path.insert(0, _WithoutPandas)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # As on standard error: Windows gives redirected output an encoding that lacks Greek letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     main(prog_name="eqsift")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from eqsift.cli._ending import INTERRUPTED
 from eqsift.cli.classify import classify
 from eqsift.cli.dynamics import dynamics
 from eqsift.cli.export import export
@@ -22,6 +23,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has had enough
+        except KeyboardInterrupt:
+            raise SystemExit(INTERRUPTED) from None
         except click.UsageError as error:
             raise click.UsageError(error.format_message()) from None  # without a context, no usage lines
         except (ValueError, OSError, ModuleNotFoundError) as error:

@@ -54,6 +54,7 @@ def take_units(
 ) -> list[Any]:
     """Leave in `options` the units of the inputs and constants, and return those of the `others`."""
     from eqsift.columns.names import match_name
+    from eqsift.columns.units import unit_of
 
     from_file, typed = options.pop("file_units"), options["units"]
     if from_file and not in_file:
@@ -63,6 +64,8 @@ def take_units(
     units = {name: unit for name, unit in in_file.items() if from_file and name in (*inputs, *others)} | typed
     if units and (missing := [name for name in others if name not in units]):
         raise ValueError(f"{missing[0]!r} has no unit; if it is a pure number, add --unit '{missing[0]}=1'")
+    for name, unit in units.items():
+        click.echo(f"read {unit!r}, the unit of {name!r}, as {unit_of(unit, repr(name))}", err=True)
     options["units"] = {name: unit for name, unit in units.items() if name not in others} if units else None
     return [units.get(name) for name in others]
 

@@ -11,6 +11,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark."},
     "header": {"type": click.IntRange(0), "metavar": "LINE", "help": "The line of column names; 0 for none."},
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
+    "encoding": {"metavar": "NAME", "help": "Of text that is not UTF-8, UTF-16 or Windows-1252, as in gbk."},
+    "where": {"metavar": "CONDITION", "multiple": True, "help": "Use only such rows, as in 'Time > 0'."},
 }
 
 
@@ -23,7 +25,7 @@ def number_or_name(text: str | None) -> float | str | None:
 
 
 def table_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that settle an ambiguous file. The command gets them as `reading`, for `read_table`."""
+    """Add the options that say how to read a file. The command gets them as `reading`, for `read_table`."""
 
     @functools.wraps(command)
     def gather(**arguments: Any) -> None:

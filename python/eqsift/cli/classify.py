@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from eqsift.cli._ending import searched
 from eqsift.cli._knowledge_options import knowledge_options, take_units
 from eqsift.cli._model_options import check_outputs
 from eqsift.cli._output import as_dict, as_text
@@ -33,16 +34,16 @@ def classify(
     table = read_table(file, **reading)
     X, y = table.split(target, labels=True)
     take_units(options, table.units, X.column_names, [])
-    model = SymbolicClassifier(**options).fit(X, y)
-    accuracy = model.score(X, y)
-    if as_json:
-        results = [as_dict(each) for each in model.estimators_]
-        click.echo(
-            json.dumps(
-                {"classes": model.classes_.tolist(), "accuracy": accuracy, "targets": results}, indent=2
-            )
-        )
-    else:
-        click.echo("\n\n".join([*map(as_text, model.estimators_), f"accuracy on these rows: {accuracy:.1%}"]))
-    if out is not None:
-        model.save(out)
+    model = SymbolicClassifier(**options)
+
+    def result() -> str:
+        accuracy = model.score(X, y)
+        if as_json:
+            results = [as_dict(each) for each in model.estimators_]
+            whole = {"classes": model.classes_.tolist(), "accuracy": accuracy, "targets": results}
+            return json.dumps(whole, indent=2)
+        return "\n\n".join([*map(as_text, model.estimators_), f"accuracy on these rows: {accuracy:.1%}"])
+
+    with searched(model, lambda: model.fit(X, y), result):
+        if out is not None:
+            model.save(out)

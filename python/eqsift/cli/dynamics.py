@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from eqsift.cli._ending import searched
 from eqsift.cli._knowledge_options import _pairs, knowledge_options, take_units
 from eqsift.cli._model_options import check_outputs
 from eqsift.cli._output import as_csv, as_dict
@@ -57,7 +58,8 @@ def dynamics(
     if simulate is None and (start or until is not None):
         raise ValueError("--until and --start need --simulate FILE")
     check_outputs([simulate, out], list(files))
-    clock, tables = timed([read_table(file, **reading) for file in files], time_column)
+    first, *others = (read_table(file, **reading) for file in files)
+    clock, tables = timed([first, *(table.like(first) for table in others)], time_column)
     states, times = zip(*(table.split(clock) for table in tables), strict=True)
     [time_unit] = take_units(options, tables[0].units, states[0].column_names, [clock])
     names = states[0].column_names
@@ -67,19 +69,24 @@ def dynamics(
     }
     schedule = _schedule(times[0], until)
     options["random_state"] = seed_of(options.get("random_state"))  # one seed repeats every search
-    model = Dynamics(**options).fit(times, states, time_unit=time_unit)
-    equations = list(zip(model.estimators_, model.misfits_, strict=True))
-    if as_json:
-        results = [as_dict(each) | {"misfits": as_plain(misfits)} for each, misfits in equations]
-        click.echo(json.dumps({"targets": results}, indent=2))
-    else:
-        click.echo("\n\n".join([*(_front_text(*equation) for equation in equations), str(model)]))
-        click.echo(f"\n{model.fit_time_:.2f} s; seed {options['random_state']}")
-    if out is not None:
-        model.save(out)
-    if simulate is not None:
-        path = model.simulate(state, schedule)
-        write_atomically(simulate, as_csv({clock: schedule, **dict(zip(model.names_, path.T, strict=True))}))
+    model = Dynamics(**options)
+
+    def result() -> str:
+        equations = list(zip(model.estimators_, model.misfits_, strict=True))
+        if as_json:
+            results = [as_dict(each) | {"misfits": as_plain(misfits)} for each, misfits in equations]
+            return json.dumps({"targets": results}, indent=2)
+        ending = f"{model.fit_time_:.2f} s; seed {options['random_state']}"
+        return "\n\n".join([*(_front_text(*equation) for equation in equations), str(model), ending])
+
+    with searched(model, lambda: model.fit(times, states, time_unit=time_unit), result):
+        if out is not None:
+            model.save(out)
+        if simulate is not None:
+            path = model.simulate(state, schedule)
+            write_atomically(
+                simulate, as_csv({clock: schedule, **dict(zip(model.names_, path.T, strict=True))})
+            )
 
 
 def _schedule(times: "Floats", until: float | None) -> "Floats":

@@ -1,5 +1,7 @@
 """`eqsift export`: a saved model's formula in another language."""
 
+import sys
+
 import click
 
 from eqsift.cli._model_options import member_option, parts_of
@@ -59,6 +61,8 @@ def export(
             text = require("sympy", "sympy").srepr(formula.to_sympy())
         case _:
             text, note = str(formula), where({name: formula.aliases[name] for name in formula.variables})
-    click.echo(text.rstrip("\n"))
+    # Python and compilers read a file as UTF-8, whatever the console's encoding is.
+    code = text.rstrip("\n")
+    click.echo(code if sys.stdout.isatty() else code.encode())
     if note:
         click.echo(note, err=True)

@@ -2,10 +2,12 @@
 
 import json
 from contextlib import ExitStack
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from eqsift.cli._ending import searched
 from eqsift.cli._knowledge_options import knowledge_options, take_units
 from eqsift.cli._model_options import check_outputs, member_option
 from eqsift.cli._output import as_dict, as_text
@@ -14,8 +16,6 @@ from eqsift.cli._table_options import number_or_name, table_options
 
 if TYPE_CHECKING:
     from eqsift.tables import Table
-
-_INTERRUPTED = 130
 
 
 # An option that `fit` does not name as an argument goes to the estimator as it is.
@@ -29,6 +29,9 @@ _INTERRUPTED = 130
 @click.option("--sigma", metavar="COLUMN", help="The column of each row's error bar, or one number for all.")
 @click.option("--loss", metavar="NAME", help="squared, absolute, huber, relative, poisson, or a formula.")
 @click.option("--validation", metavar="FILE", help="Rank and pick formulas on this file's rows.")
+@click.option(
+    "--hold-out-last", metavar="SHARE", help="Or on the last rows, as in 20% or 12, to test a forecast."
+)
 @click.option("--errors", is_flag=True, help="Show the constants' standard errors.")
 @member_option
 @search_options
@@ -50,6 +53,7 @@ def fit(
     weights: str | None,
     sigma: str | None,
     validation: str | None,
+    hold_out_last: str | None,
     errors: bool,
     member: int | None,
     scheduler: str | None,
@@ -62,54 +66,75 @@ def fit(
     """Find a formula for one column of FILE from the others. FILE may be - for standard input."""
     from eqsift.estimators.model import FormulaModel
     from eqsift.system.extras import require
+    from eqsift.tables.series import latest_apart
 
     check_outputs([out, report], [file, validation, options["checkpoint"]])
     if len(targets) > 1 and (report or member is not None):
         raise ValueError(f"--{'report' if report else 'member'} takes one --target")
+    if validation is not None and hold_out_last is not None:
+        raise ValueError("--validation and --hold-out-last both give the rows to test on; choose one")
     bars = number_or_name(sigma)
-    table, X, y, (sample_weight, row_bars) = _read(file, targets, inputs, [weights, bars], reading)
-    units = take_units(options, table.units, X, list(y))
+    table, roles = _read(file, targets, inputs, [weights, bars], reading)
     held_out = None
-    if validation is not None:
-        _, rows, answers, (row_weights,) = _read(validation, tuple(y), tuple(X), [bars or weights], reading)
-        held_out = rows, _one_or_all(answers), row_weights
-    options["target_unit"] = units if len(y) > 1 else units[0]
+    if hold_out_last is not None:
+        table, held_out = latest_apart(table, hold_out_last)
+    elif validation is not None:
+        held_out = _read_like(validation, table, [*roles.inputs, *roles.targets, bars or weights], reading)
+    X, y, sample_weight, row_bars = roles.take(table, weights, bars)
+    tested = None
+    if held_out is not None:
+        rows, answers, row_weights, its_bars = roles.take(held_out, None if bars else weights, bars)
+        tested = rows, answers, its_bars if bars else row_weights
+    units = take_units(options, table.units, roles.inputs, roles.targets)
+    options["target_unit"] = units if len(units) > 1 else units[0]
     model = FormulaModel(**options)
-    with ExitStack() as stack:
-        if scheduler is not None:
-            model.client = stack.enter_context(require("distributed", "dask").Client(scheduler))
-        try:
-            model.fit(X, _one_or_all(y), sample_weight, sigma=row_bars, validation=held_out)
-        except KeyboardInterrupt:
-            if not hasattr(model, "aliases_"):
-                raise
-    models = model._parts
-    # A member that is not there must not cost the search, so it is refused after all is written.
-    is_there = member is None or -len(model.front_) <= member < len(model.front_)
-    if member is not None and is_there:
-        model.choose(member)
     # Whoever names constants, units or errors wants to see them.
     asked = ("template", "constants", "units", "validation_fraction")
-    errors = errors or bool(sigma or validation) or any(options[name] for name in asked)
-    for each, target in zip(models, y, strict=False):
-        each.target_name_ = target
-    if as_json:
-        results = [as_dict(each) for each in models]
-        click.echo(json.dumps({"targets": results} if len(y) > 1 else results[0], indent=2))
-    else:
-        click.echo("\n\n".join(as_text(each, errors, table.lines) for each in models))
-    if out is not None:
-        model.save(out)
-    if report is not None:
-        model.report(report)
-    if member is not None and not is_there:
-        model.choose(member)
-    if models[-1].stop_reason_ == "interrupted":
-        raise SystemExit(_INTERRUPTED)
+    errors = errors or bool(sigma or tested) or any(options[name] for name in asked)
+
+    def search() -> None:
+        with ExitStack() as stack:
+            if scheduler is not None:
+                model.client = stack.enter_context(require("distributed", "dask").Client(scheduler))
+            model.fit(X, y, sample_weight, sigma=row_bars, validation=tested)
+
+    def result() -> str:
+        if not as_json:
+            return "\n\n".join(as_text(each, errors, table.lines) for each in model._parts)
+        results = [as_dict(each) for each in model._parts]
+        return json.dumps({"targets": results} if len(units) > 1 else results[0], indent=2)
+
+    with searched(model, search, result):
+        try:
+            if member is not None:
+                model.choose(member)
+        finally:  # a member that is not there must not cost the search
+            if out is not None:
+                model.save(out)
+            if report is not None:
+                model.report(report)
 
 
-def _one_or_all(columns: dict[str, Any]) -> Any:
-    return columns if len(columns) > 1 else next(iter(columns.values()))
+@dataclass(frozen=True)
+class _Roles:
+    """The names of the columns that a fit reads."""
+
+    inputs: list[str]
+    targets: list[str]
+
+    def take(
+        self, table: "Table", weights: str | None, bars: str | float | None
+    ) -> tuple[Any, Any, Any, Any]:
+        """`X`, `y`, the weights, and the error bars in the target's unit."""
+        from eqsift.columns.units import error_bars_in
+
+        y = {name: table.target(name) for name in self.targets}
+        sigma: Any = bars
+        if isinstance(bars, str):
+            given, wanted = table.units.get(table.name_of(bars)), table.units.get(self.targets[0])
+            sigma = error_bars_in(table.numbers_in(bars), bars, given, wanted if len(y) == 1 else None)
+        X, row_weights = table.inputs([], self.inputs), None if weights is None else table.numbers_in(weights)
+        return X, y if len(y) > 1 else y[self.targets[0]], row_weights, sigma
 
 
 def _read(
@@ -118,17 +143,26 @@ def _read(
     inputs: tuple[str, ...],
     extras: list[str | float | None],
     reading: dict[str, Any],
-) -> tuple["Table", dict[str, Any], dict[str, Any], list[Any]]:
-    """The table, its inputs, its targets, and the columns named in `extras`, which are neither."""
+) -> tuple["Table", _Roles]:
+    """The table, and its inputs and targets. The columns named in `extras` are neither."""
     from eqsift.tables import read_table
 
     named = [name for name in (*inputs, *extras) if isinstance(name, str)]
     table = read_table(file, columns=[*named, *(targets or [...])] if inputs else None, **reading)
     taken = [table.name_of(name) for name in named]
-    if not (last := targets or [name for name in table.columns if name not in taken][-1:]):
-        raise ValueError("no column of numbers is left to be the target")
-    y = {table.name_of(name): table.target(name) for name in last}
-    chosen = [name for name in taken[: len(inputs)] if name not in y]
-    X = {name: table.text[name] if name in table.dates else table.numbers_in(name) for name in chosen}
-    X = X or table.inputs([*y, *taken])
-    return table, X, y, [table.numbers_in(extra) if isinstance(extra, str) else extra for extra in extras]
+    y = list(dict.fromkeys(map(table.name_of, targets))) or [table.last_column(taken)]
+    chosen = [name for name in dict.fromkeys(taken[: len(inputs)]) if name not in y]
+    return table, _Roles(chosen or table.inputs([*y, *taken]).column_names, y)
+
+
+def _read_like(file: str, table: "Table", wanted: list[Any], reading: dict[str, Any]) -> "Table":
+    """The columns of a second file that are `wanted` by name, in the units of the first."""
+    from eqsift.columns.names import same_column
+    from eqsift.tables import read_table
+
+    names = [table.name_of(name) for name in wanted if isinstance(name, str)]
+
+    def choose(offered: list[str]) -> list[str]:
+        return [same_column(name, offered, names) or name for name in names]
+
+    return read_table(file, columns=choose, **reading).like(table)

@@ -36,6 +36,7 @@ def predict(
     """Write FILE as CSV, with a saved MODEL's prediction for each row. FILE may be - for standard input."""
     import numpy as np
 
+    from eqsift.columns.units import error_bars_in
     from eqsift.estimators.model import FormulaModel
     from eqsift.loading import load_as
     from eqsift.system.files import write_atomically
@@ -56,8 +57,11 @@ def predict(
     needed = [name for name in names if inverse or name in read]
     extras = [bars] if isinstance(bars, str) else []
     are_named = inverse or hasattr(fitted, "feature_names_in_")
-    new = read_inputs(file, names + extras, needed + extras, are_named, reading)
-    row_bars = new.inputs[bars] if isinstance(bars, str) else bars
+    new = read_inputs(file, names + extras, needed + extras, are_named, fitted.column_units_, reading)
+    row_bars: Any = bars
+    if isinstance(bars, str):
+        target_unit = fitted.column_units_.get(parts[0].target_name_)
+        row_bars = error_bars_in(new.inputs[bars], bars, new.units.get(bars), target_unit)
     cause = "an input is missing or the formula is not defined there"
     if is_classifier:
         columns = _classified(fitted, new.inputs, len(new.lines))

@@ -1,16 +1,20 @@
 """Users' arrays, data frames and mappings, seen as float64 columns without copying the whole."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from eqsift.columns.names import check_distinct, default_names, match_name
+from eqsift.columns.names import check_distinct, default_names, match_name, same_column, unit_in
 from eqsift.columns.stamps import Clock, are_stamps, counted
+from eqsift.columns.units import converted, units_as_text
 
 Floats = NDArray[np.float64]
+UNIT_KEY = b"unit"
+"""Where an Arrow field's metadata hold its unit."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,33 @@ class Columns:
     """A column as the user holds it."""
     row_major: Floats | None = None
     """The whole table, if the engine can read it in place."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """By name, the units that came with the table."""
+
+    def unit(self, name: str) -> str | None:
+        """A column's unit, which may stand in its name."""
+        return None if Clock.named(name) else self.units.get(name) or unit_in(name)
+
+    def in_units(self, wanted: Mapping[str, str], fitted: Sequence[str]) -> "Columns":
+        """With the columns that are `wanted` in another unit converted, and under their `fitted` names."""
+        if not (self.names and wanted):
+            return self
+        names, changes = list(self.names), {}
+        for name, unit in wanted.items():
+            own = same_column(name, self.names, fitted)
+            if own is not None and self.unit(own) and (own != name or self.unit(own) != unit):
+                place = self.names.index(own)
+                names[place], changes[place] = name, (own, self.unit(own), unit)
+
+        @functools.cache
+        def changed(index: int) -> Floats:
+            return converted(self.column(index), *changes[index])
+
+        def given(index: int) -> Any:
+            return changed(index) if index in changes else self.given(index)
+
+        units = {**self.units, **{names[place]: wanted[names[place]] for place in changes}}
+        return Columns(names, self.rows, self.width, given, units=units) if changes else self
 
     def column(self, index: int) -> Floats:
         """The numbers of the column at a position."""
@@ -54,7 +85,7 @@ class Columns:
         names, times = list(self.names), {}
         for index in dated:
             names[index], [times[index]] = counted(names[index], [self.given(index)])
-        return Columns(names, self.rows, self.width, lambda i: times[i] if i in times else self.given(i))
+        return replace(self, names=names, given=lambda i: times[i] if i in times else self.given(i))
 
     def without(self, places: Sequence[int]) -> "Columns":
         """With some columns left out. An array's become zeros, so that the others keep their positions."""
@@ -62,7 +93,9 @@ class Columns:
             zeros = np.zeros(self.rows)
             return Columns(None, self.rows, self.width, lambda i: zeros if i in places else self.given(i))
         kept = [index for index in range(self.width) if index not in places]
-        return Columns([self.names[i] for i in kept], self.rows, len(kept), lambda i: self.given(kept[i]))
+        return replace(
+            self, names=[self.names[i] for i in kept], width=len(kept), given=lambda i: self.given(kept[i])
+        )
 
 
 def as_columns(X: Any) -> Columns:
@@ -83,7 +116,11 @@ def as_columns(X: Any) -> Columns:
     if nw.dependencies.is_polars_lazyframe(X):
         raise TypeError("X is a lazy frame; call its collect() first")
     if hasattr(X, "columns"):
-        return _from_mapping({name: X[name] for name in X.columns})
+        units = getattr(X, "units", None)
+        return replace(
+            _from_mapping({name: X[name] for name in X.columns}),
+            units=units if isinstance(units, dict) else {},
+        )
 
     from sklearn.utils import check_array
 
@@ -171,13 +208,20 @@ def _from_frame(native: Any) -> Columns:
     labels = frame.columns
     # As in scikit-learn, a frame whose columns are only numbered counts as an array.
     names = [str(label) for label in labels] if any(isinstance(label, str) for label in labels) else None
-    return Columns(names, len(frame), len(labels), lambda i: frame.get_column(labels[i]).to_native())
+    columns = Columns(names, len(frame), len(labels), lambda i: frame.get_column(labels[i]).to_native())
+    units: Any
+    if nw.dependencies.is_pyarrow_table(native):
+        units = {each.name: (each.metadata or {}).get(UNIT_KEY, b"").decode() for each in native.schema}
+    else:
+        units = getattr(native, "attrs", {}).get("units")
+    return replace(columns, units=units) if isinstance(units, dict) else columns
 
 
 def _from_mapping(mapping: Mapping[Any, Any]) -> Columns:
     names = [str(name) for name in mapping]
     check_distinct(names)
-    values = list(mapping.values())
+    quantities = {str(name): value for name, value in mapping.items() if hasattr(value, "dimensionality")}
+    values = [value.magnitude if str(name) in quantities else value for name, value in mapping.items()]
     lengths = {name: len(value) for name, value in zip(names, values, strict=True) if np.ndim(value)}
     rows = max(lengths.values(), default=1)
     for name, length in lengths.items():
@@ -187,4 +231,4 @@ def _from_mapping(mapping: Mapping[Any, Any]) -> Columns:
     def given(index: int) -> Any:
         return values[index] if names[index] in lengths else np.full(rows, values[index])
 
-    return Columns(names, rows, len(names), given)
+    return Columns(names, rows, len(names), given, units=units_as_text(quantities))

@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from eqsift import _core
 
 _RESERVED = frozenset([*_core.reserved_names(), *keyword.kwlist, "__debug__", "__builtins__"])
-_WITH_NOTE = re.compile(r"(.*?\S)(\s*)(?:\(((?:[^()]|\([^()]*\))+)\)|\[([^][]+)\])")
+_WITH_NOTE = re.compile(r"(.*?\S)(\s*)(?:[(（]((?:[^()（）]|\([^()]*\))+)[)）]|\[([^][]+)\])")
 ELAPSED = re.compile(
-    r"(.*) \((d|h|min|s) since (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?: UTC)?)(?:, (day|month) first)?\)"
+    r"(.*) \((d|h|min|s) since ((?:\d{4}-\d\d-\d\d|\d\d/\d\d/\d{4}) \d\d:\d\d:\d\d(?: UTC)?)"
+    r"(?:, (day|month) first)?\)"
 )
 """The name of an input that was made from dates: their column, the unit, the origin and their order."""
 VARIABLE = r"(?<![\w.])[^\W\d]\w*+(?!\s*[(.])"
@@ -33,7 +34,7 @@ def short_name(name: str) -> str:
 def unit_in(name: str) -> str | None:
     """The unit in `Conc (mg/L)` or `Conc[mg/L]`. Without a space, as in `log(T)`, there is none."""
     match = _WITH_NOTE.fullmatch(name)
-    return (match[4] or match[3]).strip() if match and (match[2] or match[4]) else None
+    return (match[4] or match[3]).strip() if match and (match[2] or name[-1] != ")") else None
 
 
 def _loosely(name: str) -> str:
@@ -58,6 +59,21 @@ def match_name(typed: str, names: Sequence[str], listed: Sequence[str] = ()) -> 
     names = listed or names
     shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
     raise ValueError(f"there is no column {typed!r}; the columns are {shown}")
+
+
+def same_column(name: str, offered: Sequence[str], siblings: Sequence[str]) -> str | None:
+    """The one of `offered` that is the column `name`, perhaps in another unit, as `t (ms)` is `t (s)`.
+
+    None of the name's `siblings` can stand in for it.
+    """
+
+    def stem(column: str) -> str:
+        return short_name(column) if unit_in(column) else column
+
+    if name in offered:
+        return name
+    alike = [column for column in offered if column not in siblings and stem(column) == stem(name)]
+    return alike[0] if len(alike) == 1 else None
 
 
 def check_distinct(names: Sequence[str]) -> None:

@@ -4,7 +4,6 @@ The input's name states the unit and the origin, as in `day (h since 2026-03-02 
 wherever a formula goes, and new stamps are always read and counted as the fitted ones were.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -13,17 +12,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from eqsift.columns.dates import ADVICE, DATE, Instants, read_dates
 from eqsift.columns.names import ELAPSED
 
 _SECONDS = {"d": 86400, "h": 3600, "min": 60, "s": 1}
-_YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
-_ORDERS = {"day": r"\3-\2-\1", "month": r"\3-\1-\2"}
-_DATE = re.compile(r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})($|[ T])")
 
 
 def are_stamps(values: Any) -> bool:
     """Whether a column starts with dates, as text or in any library's type for them."""
-    return any(_DATE.match(str(value)) for value in islice(values, 10))
+    return any(DATE.match(str(value)) for value in islice(values, 10))
 
 
 @dataclass(frozen=True)
@@ -33,18 +30,26 @@ class Clock:
     column: str
     unit: str
     origin: str
-    """In ISO form, followed by " UTC" if the stamps have a time zone."""
+    """In ISO form, or as in `04/05/2026` if the order is open. " UTC" follows if there is a time zone."""
     order: str | None = None
     """Whether the "day" or the "month" came first, if the year came last."""
 
     @classmethod
     def starting(cls, column: str, values: Any) -> "Clock":
         """From the earliest stamp, in the largest unit of which the stamps span five."""
-        stamps, zone, order = _read(values, column)
-        first, last = np.nanmin(stamps), np.nanmax(stamps)
-        span = (last - first) / np.timedelta64(1, "s")
-        unit = next((unit for unit, seconds in _SECONDS.items() if span >= 5 * seconds), "s")
-        return cls(column, unit, str(first.astype("M8[s]")).replace("T", " ") + zone, order)
+        readings = read_dates(values, column)
+        if len(readings) > 1:
+            # A log that runs steadily through midnight does not leap a month there.
+            readings = {order: each for order, each in readings.items() if _is_steady(each)} or readings
+        times = _agreed([each.since(np.nanmin(each.whole)) for each in readings.values()], readings, column)
+        unit = next((unit for unit, size in _SECONDS.items() if np.nanmax(times) >= 5 * size), "s")
+        (order, stamps), *others = readings.items()
+        first = np.nanmin(stamps.whole)
+        origin = str(first).replace("T", " ")
+        if any(np.nanmin(other.whole) != first for _, other in others):
+            # Within one day the order does not matter, so it stays open until a later date needs it.
+            origin = f"{first.item():%d/%m/%Y %H:%M:%S}"
+        return cls(column, unit, origin + " UTC" * stamps.has_zone, None if others else order)
 
     @classmethod
     def named(cls, name: str) -> "Clock | None":
@@ -60,14 +65,23 @@ class Clock:
 
     def elapsed(self, values: Any) -> NDArray[np.float64]:
         """The time from the origin to each stamp, with NaN where one is missing."""
-        stamps, zone, _ = _read(values, self.column, self.order)
-        if bool(zone) != self.origin.endswith(" UTC"):
+        readings, origins = (
+            read_dates(values, self.column, self.order),
+            read_dates([self.origin], self.column),
+        )
+        times = [
+            stamps.since(origin.whole[0])
+            for order, stamps in readings.items()
+            for its_order, origin in origins.items()
+            if order == its_order or None in (order, its_order)
+        ]
+        has_zone = next(iter(readings.values())).has_zone
+        if has_zone != self.origin.endswith(" UTC"):
             raise ValueError(
-                f"the times in {self.column!r} have {'a' if zone else 'no'} time zone, "
+                f"the times in {self.column!r} have {'a' if has_zone else 'no'} time zone, "
                 "unlike those that were fitted"
             )
-        since = stamps - np.datetime64(self.origin.removesuffix(" UTC"))
-        return np.asarray(since / np.timedelta64(_SECONDS[self.unit], "s"), np.float64)
+        return _agreed(times, readings if len(readings) > 1 else origins, self.column) / _SECONDS[self.unit]
 
 
 def counted(column: str, runs: Sequence[Any]) -> tuple[str, list[NDArray[np.float64]]]:
@@ -76,48 +90,16 @@ def counted(column: str, runs: Sequence[Any]) -> tuple[str, list[NDArray[np.floa
     return clock.name, [clock.elapsed(run) for run in runs]
 
 
-def _read(
-    values: Any, column: str, fitted: str | None = None
-) -> tuple[NDArray[np.datetime64], str, str | None]:
-    """The stamps, " UTC" if they had a time zone, and their order, which must be any `fitted` one."""
-    # Arrow is slow to import, and most fits have no dates.
-    import pyarrow as pa
-    import pyarrow.compute as pc
+def _is_steady(stamps: Instants) -> bool:
+    steps = np.diff(np.unique(stamps.whole[~np.isnat(stamps.whole)])) / np.timedelta64(1, "h")
+    return len(steps) > 1 and bool(steps.max() < min(24, 3 * np.median(steps)))
 
-    if isinstance(values, np.ndarray) and values.dtype.kind == "M":
-        return values.astype("M8[us]"), "", None
-    is_arrow = hasattr(values, "__arrow_c_stream__")
-    text = pc.utf8_trim_whitespace((pa.chunked_array if is_arrow else pa.array)(values).cast(pa.string()))
-    text = pc.if_else(pc.match_substring_regex(text, r"\d"), text, None)
-    example = next((cell.as_py() for cell in text if cell.is_valid), "")
-    # Arrow wants two digits for each part of 3/2/2026 8:00, and at most six for a fraction of a second.
-    # A fraction of one digit gets its zero first, or in 00.5-05:00 it would be padded as such a part is.
-    text = pc.replace_substring_regex(text, r"(:\d\d?\.\d)-", r"\10-")
-    text = pc.replace_substring_regex(text, r"\b(\d)([-/.:])", r"0\1\2")
-    text = pc.replace_substring_regex(text, r"^(\d{4}[-/]\d\d[-/])(\d)\b", r"\10\2")
-    text = pc.replace_substring_regex(text, r"(:\d\d\.\d{6})\d+", r"\1")
-    zone = " UTC" if re.search(r":.*(Z|[-+][\d:]+)$", example) else ""
-    year_last = text.filter(pc.match_substring_regex(text, _YEAR_LAST))
-    # With dots, the day is first everywhere.
-    orders = list(_ORDERS) if len(year_last) and year_last[0].as_py()[2] != "." else ["day"]
-    if fitted and len(year_last):
-        orders = [order for order in orders if order == fitted]
-    readings, fault = {}, repr(example)
-    for order in orders:
-        iso = pc.replace_substring(pc.replace_substring_regex(text, _YEAR_LAST, _ORDERS[order]), "/", "-")
-        try:
-            readings[order] = np.asarray(iso.cast(pa.timestamp("us", "UTC" if zone else None)))
-        except pa.ArrowInvalid as error:
-            fault = "".join(re.findall(r"'.*'", str(error))[:1])
-    if not readings:
-        how = f" with the {fitted} first, like those that were fitted" if fitted and len(year_last) else ""
-        raise ValueError(
-            f"cannot read {fault} in {column!r} as a date{how}; write it as in 2026-03-02 14:30:00"
-        )
-    (order, stamps), *others = readings.items()
-    if any(not np.array_equal(stamps, other, equal_nan=True) for _, other in others):
-        raise ValueError(
-            f"{example!r} in {column!r} could have the day or the month first; "
-            "write the dates as in 2026-03-02 14:30:00"
-        )
-    return stamps, zone, order if len(year_last) and not others else None
+
+def _agreed(
+    times: list[NDArray[np.float64]], readings: dict[str | None, Instants], column: str
+) -> NDArray[np.float64]:
+    """The elapsed times, if every way to read the dates gives the same."""
+    if any(not np.array_equal(times[0], other, equal_nan=True) for other in times[1:]):
+        example = next(iter(readings.values())).example
+        raise ValueError(f"{example!r} in {column!r} could have the day or the month first; {ADVICE}")
+    return times[0]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.integrate import solve_ivp
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from eqsift.columns.inputs import Floats, as_columns, as_vector
+from eqsift.columns.inputs import Columns, Floats, as_columns, as_vector
 from eqsift.columns.names import default_names, match_name, safe_aliases, unit_in, where
 from eqsift.columns.stamps import Clock, are_stamps, counted
 from eqsift.columns.units import units_as_text
@@ -67,8 +68,10 @@ class Dynamics(FormulaEstimator, BaseEstimator):  # type: ignore[misc]
             raise ValueError("units go with time_unit, and the rates' units follow from them")
         names: list[str] = []
         measured = []
-        for times, states in zip(clocked, X if are_several else [X], strict=True):
-            names, series = _series(times, states, names)
+        tables = [_states(states) for states in (X if are_several else [X])]
+        units = {name: unit for name in tables[0].names or () if (unit := tables[0].unit(name))}
+        for times, table in zip(clocked, tables, strict=True):
+            names, series = _series(times, table.in_units(units, names), names)
             measured.append(series)
         runs = smooth(measured)
         steps = sum(len(run.t) - 1 for run in runs)
@@ -85,9 +88,8 @@ class Dynamics(FormulaEstimator, BaseEstimator):  # type: ignore[misc]
                         self.units.get(names[index]) if isinstance(self.units, Mapping) else self.units[index]
                     )
                     model.target_unit = f"({units_as_text(own) or 1})/({time_unit})"
-                searches.fit(
-                    model, dict(zip(names, values.T, strict=True)), rates, variances.min() / variances
-                )
+                inputs = replace(as_columns(dict(zip(names, values.T, strict=True))), units=tables[0].units)
+                searches.fit(model, inputs, rates, variances.min() / variances)
                 misfits.append(_misfit.misfits(model.front_, index, runs))
                 model.choose(_misfit.pick(model.front_, misfits[-1], steps))
             searches.hand_over()
@@ -180,10 +182,14 @@ def _timed(runs: Any) -> tuple[str, list[Any]]:
     return counted(name, runs) if _are_dates(runs[0]) else (name, list(runs))
 
 
-def _series(t: Any, X: Any, names: list[str]) -> tuple[list[str], tuple[Floats, Floats]]:
-    """One run, in order of time. Its columns are matched to `names`, those of the runs before it."""
+def _states(X: Any) -> Columns:
     is_vector = not isinstance(X, Mapping) and np.ndim(X) == 1
-    table, times = as_columns(np.asarray(X)[:, None] if is_vector else X), as_vector(t, "t")
+    return as_columns(np.asarray(X)[:, None] if is_vector else X)
+
+
+def _series(t: Any, table: Columns, names: list[str]) -> tuple[list[str], tuple[Floats, Floats]]:
+    """One run, in order of time. Its columns are matched to `names`, those of the runs before it."""
+    times = as_vector(t, "t")
     own = table.names or default_names(table.width)
     if names and set(own) != set(names):
         raise ValueError(

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from eqsift.columns.names import unit_in
+from eqsift.columns.stamps import Clock
+from eqsift.columns.units import stated_units
 from eqsift.formula import Formula
 from eqsift.results.targets import targets_of
 from eqsift.saving.fields import field
@@ -11,7 +14,7 @@ from eqsift.saving.saveable import Saveable
 from eqsift.search.options import SearchOptions
 
 _OF_ALL_PARTS = ("n_features_in_", "feature_names_in_", "aliases_")
-_OF_LAST_RUN = ("_snapshot", "_inherited", "_sample")
+_OF_LAST_RUN = ("_snapshot", "_inherited", "_sample", "_units")
 
 
 class FormulaEstimator(SearchOptions, Saveable):
@@ -34,6 +37,17 @@ class FormulaEstimator(SearchOptions, Saveable):
     def formulas_(self) -> list[Formula]:
         """The pick of each of `estimators_`, which its `choose` changes."""
         return [model.formula_ for model in self.estimators_]
+
+    @property
+    def column_units_(self) -> dict[str, str]:
+        """The units of the inputs and targets, as far as they are known. New rows are converted to them."""
+        if targets_of(self).kind != "formula":
+            return {name: unit for part in self._parts for name, unit in part.column_units_.items()}
+        # What the data say of themselves comes first, since new data will say it in the same way.
+        [model], inputs = self._parts, list(self.aliases_)
+        stated = stated_units(self.units, self.target_unit, self.aliases_, model.target_name_)
+        named = {name: unit_in(name) for name in [*inputs, model.target_name_] if not Clock.named(name)}
+        return stated | {name: unit for name, unit in named.items() if unit} | getattr(self, "_units", {})
 
     def _forget(self) -> None:
         """Drop what an earlier fit left, which may have had another number of targets."""

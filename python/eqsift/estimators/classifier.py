@@ -90,7 +90,7 @@ class SymbolicClassifier(FormulaEstimator, ClassifierMixin, BaseEstimator):  # t
         # Where a formula is not defined, the simplest one of its front stands in.
         for column, model in zip(odds.T, self.estimators_, strict=True):
             if (undefined := np.isnan(column)).any():
-                column[undefined] = np.nan_to_num(model.front_[0].formula(X)[undefined])
+                column[undefined] = np.nan_to_num(model.front_[0].formula(model._matched(X))[undefined])
         finite: Floats = np.nan_to_num(odds)
         return finite[:, 0] if len(self.estimators_) == 1 else finite
 

@@ -75,10 +75,12 @@ class FormulaModel(FormulaEstimator, UncertaintyMethods):
         began, validation = time.monotonic(), _weighted(validation, sample_weight, sigma)
         X, (sample_weight, sigma) = set_aside(X, sample_weight, sigma)
         training = Training.of(X, y, sample_weight, sigma)
-        training = training if validation is None else training.validated_on(validation)
+        name = given if isinstance(given := getattr(y, "name", None), str) and given else "y"
+        units = {column: unit for column in training.aliases if (unit := X.units.get(column))}
+        units |= {name: unit} if isinstance(unit := getattr(y, "unit", None), str) else {}
+        training = training if validation is None else training.validated_on(validation, units.get(name))
         training = replace(training, loss=OwnLoss(self.loss)) if callable(self.loss) else training
         warm_start = self._earlier_search(training) if self.warm_start and is_fitted(self) else None
-        name = getattr(y, "name", None)
 
         def keep(result: Result) -> None:
             training.check_loss()
@@ -87,7 +89,8 @@ class FormulaModel(FormulaEstimator, UncertaintyMethods):
             self._inherited = warm_start.inherited if warm_start else {}
             sample = Sample.of((member.formula for member in self.front_), X, training.target, sigma)
             self._keep_sample(replace(sample, source=source_of(y)))
-            self.target_name_: str = name if name and isinstance(name, str) else "y"
+            self.target_name_: str = name
+            self._units = units
             self.fit_time_ = time.monotonic() - began
 
         Search(self, training, warm_start, began).run(keep, is_hurried)
@@ -205,7 +208,10 @@ class FormulaModel(FormulaEstimator, UncertaintyMethods):
                 f"X has {table.width} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input"
             )
-        return table
+        if not (table.names and any(map(table.unit, table.names))):
+            return table
+        units = {name: unit for name, unit in self.column_units_.items() if name in self.aliases_}
+        return table.in_units(units, list(self.aliases_))
 
 
 def _weighted(validation: Any, sample_weight: Any, sigma: Any) -> Any:

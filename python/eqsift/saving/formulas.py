@@ -11,7 +11,7 @@ from eqsift.formula import Formula
 from eqsift.results.fitted import Fitted
 from eqsift.results.front import Front, Member
 from eqsift.results.summary import FitSummary
-from eqsift.saving.fields import field, fields, without_defaults
+from eqsift.saving.fields import Default, field, fields, without_defaults
 from eqsift.saving.schema import FIGURES, MOMENT, SEARCH, SUMMARY
 
 _MEMBER = {"formula": str, **FIGURES}
@@ -28,6 +28,7 @@ def describe_result(model: Fitted) -> dict[str, Any]:
         "pick": model.front_.pick,
         "front": front,
         "ranges": model.ranges_,
+        **({"column_units": units} if (units := getattr(model, "_units", None)) else {}),
         "search": {key: getattr(model, attribute) for key, (attribute, _) in SEARCH.items()},
         "history": [without_defaults(step, MOMENT | _MEMBER) for step in model.history_],
     }
@@ -58,6 +59,7 @@ class ResultReader:
         model.ranges_ = field(part, "ranges", dict[str, list[float]])
         if any(len(ends) != 2 for ends in model.ranges_.values()):
             raise ValueError("each of 'ranges' must have two ends")
+        model._units = dict(field(part, "column_units", Default(dict[str, str], {})))
         has_summaries = any("account" in entry for entry in front)
         model.accounts_ = [self._summary(field(entry, "account", dict)) for entry in front if has_summaries]
         model.front_ = Front._of(members, 0, model.loss_, model.accounts_)

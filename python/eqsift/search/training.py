@@ -10,6 +10,7 @@ import numpy as np
 from eqsift import _core
 from eqsift.columns.inputs import Columns, Floats, as_columns, as_vector, named_or_given, one_or_each
 from eqsift.columns.names import default_names, match_name, safe_aliases
+from eqsift.columns.units import converted
 from eqsift.search.losses import OwnLoss
 
 
@@ -41,14 +42,18 @@ class Training:
         aliases = safe_aliases(inputs.names or default_names(inputs.width))
         return cls(inputs, target, weights, aliases, sigma is not None)
 
-    def validated_on(self, rows: Any) -> "Training":
+    def validated_on(self, rows: Any, target_unit: str | None = None) -> "Training":
         """With held-out rows: `(X, y)`, or `(X, y, weights)` where those are `sigma` if the table has it."""
         if not (isinstance(rows, tuple | list) and len(rows) in (2, 3)):
             raise ValueError(
                 "validation must be (X, y) or (X, y, weights); for a share, set validation_fraction"
             )
         X, y, third = (*rows, None)[:3]
-        third = named_or_given(as_columns(X), third)
+        names = self.inputs.names or []
+        X = as_columns(X).in_units({name: unit for name in names if (unit := self.inputs.unit(name))}, names)
+        if isinstance(unit := getattr(y, "unit", None), str):
+            y = converted(as_vector(y, "y"), str(getattr(y, "name", "y")), unit, target_unit)
+        third = named_or_given(X, third)
         given = Training.of(X, y, None, third) if self.known_errors else Training.of(X, y, third)
         table = given.inputs if self.inputs.names else replace(given.inputs, names=None)
         if table.names is None and table.width != self.inputs.width:

@@ -1,12 +1,22 @@
-"""A table's cells before their numbers are read, and what a single cell can be."""
+"""A table's cells before their numbers are read, and what a single cell can be.
 
+The patterns are in the syntax that Python and Arrow share.
+"""
+
+import functools
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+Row = list[str]
+Mask = NDArray[np.bool_]
 
 # "Na" is sodium, so letter case counts.
 MISSING = frozenset(
@@ -14,33 +24,76 @@ MISSING = frozenset(
     | {"NaN", "nan", "NAN", "-nan", "NULL", "null", "None", "missing"}
     | {"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"}
 )
-_SPACE = "[ \u00a0\u202f\u2009'’]"
+_MISSING = pa.array(sorted(MISSING))
+_SPACE = "[ \u00a0\u202f\u2009]"
+_DIGIT = "[0-9０-９]"
+CURRENCY = "[A-Z]{0,2}[$]|[€£¥₹₩₽₺₪¢]|USD|EUR|GBP|CHF|JPY|CNY|kr|zł|Kč"
+UNIT_WORD = (
+    "(?:[fpnuµμmcdhkMGT]?(?:m|g|s|A|K|mol|M|cd|Hz|N|Pa|J|W|Wh|Ah|C|V|F|S|T|H|Wb|Ω|[Oo]hm|[lL]|eV|bar|rad|pc|yr"
+    "|Bq|Gy|Sv|cal|Da|B|Nm|Pas)|°[CFK]?|℃|deg[CF]?|%|‰|Å|dBm?|min|hr?|d|in|ft|mi|lbf?|oz|t|psi|atm|[Tt]orr|mmHg"
+    f"|rpm|mph|pp[mbt]|AU|au|ly|mag|sec|wt|vol|{CURRENCY}|(?i:(?:kilo|milli)?(?:second|minute|hour|day|year"
+    "|met(?:er|re)|gram|degree|radian|volt|amp|ampere|watt|joule|newton|pascal|count|unit)s?|kelvin|celsius"
+    "|percent))"
+)
 
 
 def _number(decimal: str, thousands: str) -> str:
-    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{thousands}[0-9]{{3}})+|(?:{_SPACE}[0-9]{{3}})+)"
-    return rf"^[-+−]?(?:(?:{whole})(?:{decimal}[0-9]*)?|{decimal}[0-9]+)(?:[eE][-+−]?[0-9]+|[dD][-+][0-9]+)?$"
+    groups = f"(?:{thousands}[0-9]{{3}})+|(?:(?:{_SPACE}|['’])[0-9]{{3}})+"
+    plain = f"(?:{_DIGIT}+(?:{decimal}{_DIGIT}*)?|{decimal}{_DIGIT}+)(?:[eE][-+−]?[0-9]+|[dD][-+][0-9]+)?"
+    return f"[-+−]?(?:{plain}|[1-9][0-9]{{0,2}}(?:{groups})(?:{decimal}[0-9]*)?)"
 
 
-NUMBER = {".": _number(r"\.", ","), ",": _number(",", r"\.")}
-"""For each decimal mark, the pattern of a number, in the syntax that Python and Arrow share."""
-_ANY_NUMBER = re.compile("|".join(NUMBER.values()))
+_BARE = {".": _number("[.．]", ","), ",": _number(",", "[.]")}
+_EITHER = "|".join(_BARE.values())
+NUMBER = {mark: f"^{pattern}$" for mark, pattern in _BARE.items()}
+"""For each decimal mark, the pattern of a number."""
+ANY_NUMBER = f"^(?:{_EITHER})$"
+QUANTITY = (
+    f"^(?P<bound>[<>≤≥]=?|){_SPACE}*(?:(?P<sign>[-−]?)(?P<before>{CURRENCY}){_SPACE}*)?(?P<number>{_EITHER})"
+    rf"(?P<error>%?{_SPACE}*(?:±|\+/?-){_SPACE}*(?:{_EITHER})|\([0-9]+\)|)"
+    f"(?P<after>{_SPACE}*(?:[%‰℃]|°[CF]?|{CURRENCY})|{_SPACE}+{UNIT_WORD}(?:/{UNIT_WORD})*|)$"
+)
+"""A number with what people write around it: `4.5%`, `$3`, `12 mm`, `1.2 ± 0.1`, `<0.01`."""
+RESPELLINGS = {rf"^\(((?:{CURRENCY})[^()]*)\)$": r"-\1", r"([0-9]) ?[×x*·] ?10\^": r"\1e"}
+"""Accountants' `($5)` and `2×10^3`, as `QUANTITY` wants them."""
+
+
+class Kind(Enum):
+    """What a cell holds."""
+
+    MISSING = 0
+    NUMBER = 1
+    QUANTITY = 2
+    WORD = 3
+
+
+@functools.lru_cache(4096)
+def kind_of(cell: str) -> Kind:
+    """What a trimmed cell holds. A number may have either decimal mark."""
+    if cell in MISSING:
+        return Kind.MISSING
+    if re.match(ANY_NUMBER, cell):
+        return Kind.NUMBER
+    if not any(map(str.isdigit, cell)):
+        return Kind.WORD
+    for old, new in RESPELLINGS.items():
+        cell = re.sub(old, new, cell)
+    return Kind.QUANTITY if re.match(QUANTITY, cell) else Kind.WORD
 
 
 def is_number(cell: str) -> bool:
-    """Whether the cell is a number with either decimal mark."""
-    return _ANY_NUMBER.match(cell) is not None
+    """Whether the cell is a bare number."""
+    return kind_of(cell) is Kind.NUMBER
 
 
 def is_word(cell: str) -> bool:
-    """Whether the cell is neither a number nor a missing value."""
-    return cell not in MISSING and not is_number(cell)
+    """Whether the cell is neither a bare number nor a missing value."""
+    return kind_of(cell) in (Kind.WORD, Kind.QUANTITY)
 
 
-def is_mostly_numbers(line: str) -> bool:
-    """Whether a line would be data under some separator."""
-    parts = re.findall(r'[^\s,;|"]+', line)
-    return bool(parts) and 2 * sum(map(is_number, parts)) >= len(parts)
+def filled(row: Sequence[str]) -> int:
+    """The length of a row without its trailing empty cells."""
+    return len(row) - sum(1 for _ in takewhile(lambda cell: not cell, reversed(row)))
 
 
 def columns_of(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
@@ -48,17 +101,72 @@ def columns_of(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
     return [pa.array([row[i] if i < len(row) else "" for row in rows], pa.string()) for i in range(width)]
 
 
-@dataclass
+def trimmed(column: pa.Array) -> pa.Array:
+    """The cells without the spaces and quotes around them."""
+    return pc.utf8_trim(column, ' \t"\u00a0\u3000')
+
+
+def without_missing(column: pa.Array) -> pa.Array:
+    """The trimmed cells, with nulls for missing values."""
+    column = trimmed(column)
+    return pc.if_else(pc.is_in(column, _MISSING), pa.scalar(None, pa.string()), column)
+
+
+def matches(column: pa.Array, pattern: str) -> Mask:
+    """Which cells hold the pattern. A null does not."""
+    return np.asarray(pc.match_substring_regex(column, pattern).fill_null(False))
+
+
+def holds(column: pa.Array, character: str) -> bool:
+    """A quick scan of the bytes, which may say yes for a cell that is no longer in the column."""
+    data = column.buffers()[2] if column.type == pa.string() else None
+    return data is not None and bool((np.frombuffer(data, np.uint8) == ord(character)).any())
+
+
+def is_empty(column: pa.Array) -> Mask:
+    """Which cells hold nothing at all."""
+    return np.asarray(pc.equal(trimmed(column), "") if column.type == pa.string() else column.is_null())
+
+
+@dataclass(frozen=True)
 class Cells:
-    """The block of data, column by column."""
+    """The rows under the header, column by column."""
 
     columns: list[pa.Array]
     lines: NDArray[np.int64]
-    names: list[str] | None
+    names: Row | None
     """One for each column, empty where the header has a gap. None without a header."""
-    units: list[str] = field(default_factory=list)
+    units: Row = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    numeric: list[int] = field(default_factory=list)
+    """The columns in which the first rows hold numbers, where more than the table may follow."""
     separator: str | None = None
     """What divided the fields, or None for a source that stores numbers as numbers."""
     decimal: str | None = None
     """The decimal mark of the columns that were parsed while they were split, if they showed one."""
+    stored: list[Mask] = field(default_factory=list)
+    """For each column of a workbook, which cells are number cells. These are written with a point."""
+    faults: dict[int, str] = field(default_factory=dict)
+    """By line, why a row could not be split. It matters only if the row is part of the table."""
+    commented_headers: list[int] = field(default_factory=list)
+    """The lines of the comments among the data that give the columns other names."""
+
+    def row(self, index: int) -> Row:
+        """One row as text."""
+        cells = (column[index].as_py() for column in self.columns)
+        return ["" if cell is None else str(cell).strip(' \t"') for cell in cells]
+
+    def where(self, keep: Mask, notice: str | None = None) -> "Cells":
+        """Some of the rows, and what to say of the others."""
+        return replace(
+            self,
+            columns=[column.filter(keep) for column in self.columns],
+            lines=self.lines[keep],
+            stored=[mask[keep] for mask in self.stored],
+            notices=[*self.notices, notice] if notice else self.notices,
+        )
+
+    def set_apart(self) -> Mask:
+        """Which rows have an empty line over them, unless that is the file's habit."""
+        gaps = np.diff(self.lines, prepend=self.lines[:1]) > 1
+        return gaps if 2 * gaps.sum() < len(gaps) else np.zeros_like(gaps)

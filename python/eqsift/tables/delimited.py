@@ -3,6 +3,8 @@
 import io
 import re
 from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 from mmap import mmap
 
 import charset_normalizer
@@ -11,36 +13,48 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from eqsift.tables.cells import MISSING, Cells, columns_of, is_number
+from eqsift.tables.cells import MISSING, Cells, Row, columns_of, filled, holds, is_number, is_word, matches
+from eqsift.tables.decimal_mark import evident_mark
 from eqsift.tables.dialect import GAP, WIDE_GAP, Dialect, find_dialect, split_line
-from eqsift.tables.layout import Row, filled
-from eqsift.tables.numbers import evident_mark, holds, plain_numbers
+from eqsift.tables.numbers import plain_numbers
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE = re.compile(rb"(?s:.{65536})(?:[^\n]*+\n){60}")
 
 
 def read_delimited(
-    raw: bytes | mmap, separator: str | None, decimal: str | None, header: int | None
+    raw: bytes | mmap, separator: str | None, decimal: str | None, header: int | None, encoding: str | None
 ) -> Cells:
     """The cells of a CSV, TSV or space-aligned file."""
     if (sample_lines := _SAMPLE.match(raw, 0, len(raw) // 4)) and (cut := sample_lines.end()):
         with suppress(ValueError):
-            sample = _decode(raw[:cut])
+            sample = _decode(raw[:cut], encoding)
             dialect = find_dialect(sample, separator, decimal, header)
             if cells := _read_regular(raw, cut, sample[dialect.offset :], dialect, decimal):
                 return cells
-    text = _decode(raw[:])
+    text = _decode(raw[:], encoding)
     dialect = find_dialect(text, separator, decimal, header)
     return _split_body(text[dialect.offset :], dialect)
 
 
-def _decode(raw: bytes) -> str:
+def _decode(raw: bytes, encoding: str | None) -> str:
+    if encoding is not None:
+        try:
+            return raw.decode(encoding).removeprefix("\ufeff")
+        except LookupError:
+            raise ValueError(
+                f"there is no encoding {encoding!r}; some are shift_jis, gbk and cp1251"
+            ) from None
+        except UnicodeError:
+            raise ValueError(f"this is not text in the encoding {encoding!r}") from None
     # Its ranking is made for prose, and takes "Δt (µs)" in UTF-8 for Windows-1252. Ours is the list's order.
-    matches = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=10)
-    text = str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default="\0"))
+    found = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=10)
+    text = str(min(found, key=lambda match: _ENCODINGS.index(match.encoding), default="\0"))
     if "\0" in text:
-        raise ValueError("this is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook or Parquet")
+        raise ValueError(
+            "this is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook or Parquet; "
+            "for other text, set the encoding option (--encoding)"
+        )
     return text
 
 
@@ -57,6 +71,8 @@ def _read_regular(
     seen = _split_body(sample, dialect)
     marks = [evident_mark(column) for column in seen.columns]
     mark = decimal or ("," if "," in marks else ".")
+    if seen.faults or seen.commented_headers:
+        return None
     if mark == dialect.separator or not set(marks) <= {mark, None} or len(seen.lines) < 50:
         return None
     types = {}
@@ -84,34 +100,26 @@ def _read_regular(
         and np.all([column.is_null() for column in gaps], axis=0).any()
     ):
         return None  # an empty row and a row of missing values look alike here
-    if (
-        any(holds(columns[0], c) for c in "#%/")
-        and pc.any(pc.match_substring_regex(columns[0], "^ *(#|%|//)")).as_py()
-    ):
+    if any(holds(columns[0], c) for c in "#%/") and matches(columns[0], "^ *(#|%|//)").any():
         return None
     layout = dialect.layout
     if has_quotes:
         _refuse_swallowed_rows(columns, {}, dialect.separator, layout.start + 1)
     lines = np.arange(layout.start + 1, layout.start + 1 + len(table))
-    return Cells(
-        columns,
-        lines,
-        layout.names,
-        layout.units,
-        layout.notices,
-        dialect.separator,
-        mark if any(marks) else None,
-    )
+    return replace(seen, columns=columns, lines=lines, decimal=mark if any(marks) else None)
 
 
 def _split_body(body: str, dialect: Dialect) -> Cells:
-    separator, layout, comment = dialect.separator, dialect.layout, dialect.comment
-    notices = list(layout.notices)
+    separator, layout = dialect.separator, dialect.layout
+    notices, first, headers, faults = list(layout.notices), layout.start + 1, [], {}
     if "#" in body or "%" in body or "/" in body:
-        body, count = re.subn(rf"\n{comment}[^\n]*", "\n", "\n" + io.StringIO(body, newline=None).read())
-        body = body[1:]
-        if count:
-            notices.append(f"skipped {count} comment line{'s' * (count > 1)} among the data")
+        body = io.StringIO(body, newline=None).read()
+        comments = list(re.finditer(rf"(?m)^{dialect.comment}(.*)", body))
+        if comments:
+            notices.append(f"skipped {len(comments)} comment line{'s' * (len(comments) > 1)} among the data")
+            others = islice((comment for comment in comments if _renames_columns(comment, dialect)), 1)
+            headers = [first + body.count("\n", 0, comment.start()) for comment in others]
+            body = comments[0].re.sub("", body)
     encoded, delimiter = body.encode(), separator
     if separator == " ":
         encoded = b"\n".join(b" ".join(line.split()) for line in encoded.splitlines())
@@ -119,13 +127,16 @@ def _split_body(body: str, dialect: Dialect) -> Cells:
         lines = (GAP.sub("\t", line.strip()) for line in io.StringIO(body, newline=None))
         encoded, delimiter = "\n".join(lines).encode(), "\t"
     columns, irregular = _arrow_split(encoded + b"\n" * (not encoded), delimiter, layout.width)
-    first = layout.start + 1
     lines_read = np.arange(first, first + len(columns[0]) + len(irregular))
     if irregular:
-        rows = [
-            _fit(split_line(text, delimiter), layout.width, first + i, separator)
-            for i, text in irregular.items()
-        ]
+        rows = [split_line(text, delimiter) for text in irregular.values()]
+        faults = {
+            first + i: f"has {filled(row)} field(s), but the table has {layout.width} columns"
+            for i, row in zip(irregular, rows, strict=True)
+            if _is_misfit(row, layout.width, separator)
+        }
+        # A remark stays whole.
+        rows = [row if any(map(is_number, row)) else [separator.join(row[: filled(row)])] for row in rows]
         places = np.fromiter(irregular, np.int64)
         order = np.argsort(
             np.concatenate([np.delete(np.arange(len(lines_read)), places), places]), kind="stable"
@@ -134,7 +145,18 @@ def _split_body(body: str, dialect: Dialect) -> Cells:
         columns = [pa.concat_arrays(pair).take(order) for pair in zip(columns, extra, strict=True)]
     if '"' in body:
         _refuse_swallowed_rows(columns, irregular, delimiter, first)
-    return Cells(columns, lines_read, layout.names, layout.units, notices, separator)
+    cells = Cells(columns, lines_read, layout.names, layout.units, notices, layout.numeric, separator)
+    return replace(cells, faults=faults, commented_headers=headers)
+
+
+def _renames_columns(comment: re.Match[str], dialect: Dialect) -> bool:
+    """Whether a comment among the data is the header of another table, and no remark of as many words."""
+    layout, row = dialect.layout, split_line(comment[1], dialect.separator)
+    names, row = [name.lstrip("% ") for name in layout.names or [] if name], [cell for cell in row if cell]
+    if len(row) != len(names) or row in (names, layout.units) or not all(map(is_word, row)):
+        return False
+    is_remark = all(re.fullmatch("[a-z]{3,}", word) for word in row) and min(map(len, names)) < 3
+    return bool(set(row) & set(names)) or (layout.is_commented and not is_remark)
 
 
 def _arrow_split(encoded: bytes, delimiter: str, width: int) -> tuple[list[pa.Array], dict[int, str]]:
@@ -161,14 +183,10 @@ def _arrow_split(encoded: bytes, delimiter: str, width: int) -> tuple[list[pa.Ar
     return [column.combine_chunks() for column in table.columns], irregular
 
 
-def _fit(row: Row, width: int, line: int, separator: str) -> Row:
-    """A row whose count of fields differs from the table's, if its meaning is still clear."""
-    aligned = not separator.strip(" ")
-    if row and not any(map(is_number, row)):
-        return [separator.join(row[: filled(row)])]  # a remark, or a stray word
-    if filled(row) > width or (aligned and 0 < filled(row) < width):
-        raise ValueError(f"line {line} has {filled(row)} field(s), but the table has {width} columns")
-    return row
+def _is_misfit(row: Row, width: int, separator: str) -> bool:
+    """Whether a row with another count of fields than the table's leaves open which number is which."""
+    is_aligned = not separator.strip(" ")
+    return any(map(is_number, row)) and (filled(row) > width or (is_aligned and filled(row) < width))
 
 
 def _refuse_swallowed_rows(

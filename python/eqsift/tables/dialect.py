@@ -2,11 +2,14 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 
-from eqsift.tables.cells import MISSING, is_mostly_numbers, is_number
-from eqsift.tables.layout import SAMPLE_ROWS, Layout, Row, find_layout, number_block
+from eqsift.columns.stamps import are_stamps
+from eqsift.tables.cells import MISSING, Kind, Row, is_number, kind_of
+from eqsift.tables.layout import SAMPLE_ROWS, Layout, find_layout
+from eqsift.tables.shape import find_shape
 
 WIDE_GAP = "  "
 _SEPARATORS = ["\t", ";", "|", ",", " ", WIDE_GAP]
@@ -14,8 +17,10 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 GAP = re.compile(r"[ \t]{2,}|\t")
 # A spreadsheet's heading may be wrapped inside its quotes.
 _LINE = re.compile(r'(?=[\s\S])(?:(?<![^,;\t\r\n])"[^"]{0,100}"(?![^,;\t\r\n])|[^\r\n])*+(?:\r\n?|\n)?')
-_LINES_OF_NUMBERS = 200
-"""This many lines with digits in them are enough to judge a file, or fewer if they are long."""
+_MAY_BE_DATA = re.compile(r'[ \t",;|+.-]*\d|(?![#%] )(?>.*?[,;|\t ]"?[-+]?\.?\d){2}')
+"""A line that starts with a number or has two. A detail has a name and one value."""
+_LIKE_LINES = 150
+"""This many like lines with digits in them are enough to judge a file, or fewer if they are long."""
 _SAMPLE_CHARACTERS = 50_000
 _LONGEST_LINE = 500_000
 
@@ -72,79 +77,89 @@ class _Head:
     @classmethod
     def of(cls, text: str, header: int) -> "_Head":
         lines: list[str] = []
-        with_digits = size = 0
+        outlines: Counter[str] = Counter()
+        size = 0
         for match in _LINE.finditer(text):
-            lines.append(match[0])
-            with_digits += len(lines) > header and bool(re.match(r"(?![#%])\D*\d", match[0]))
-            if len(match[0]) > _LONGEST_LINE:
+            lines.append(line := match[0])
+            if len(line) > _LONGEST_LINE:
                 raise ValueError(
                     f"line {len(lines)} is longer than the limit of {_LONGEST_LINE:,} characters"
                 )
-            size += len(match[0]) * (len(lines) > header)
-            is_enough = with_digits == _LINES_OF_NUMBERS or (with_digits >= 8 and size > _SAMPLE_CHARACTERS)
-            if is_enough or len(lines) == header + SAMPLE_ROWS:
+            if len(lines) > header and _MAY_BE_DATA.match(line):
+                outline = re.sub(r"[^,;|\t]+", "", line) + str(line.lstrip(' "-+.')[:1].isdigit())
+                outlines[outline] += 1
+                size += len(line)
+                if outlines[outline] >= (8 if size > _SAMPLE_CHARACTERS else _LIKE_LINES):
+                    break
+            if len(lines) == header + SAMPLE_ROWS:
                 break
-        last = [line for line in lines if line.strip()][-50:]
-        rows_are_labelled = 2 * sum(bool(re.match(r"#\w+[,;\t ]+[-+.\d]", line)) for line in last) > len(last)
-        errors = "|".join(re.escape(cell[1:]) for cell in sorted(MISSING) if cell.startswith("#"))
-        hash_mark = r"#(?!\w)" if rows_are_labelled else f"#(?!{errors})"
-        return cls(lines, [len(line) for line in lines], rf"[ \t]*(?:{hash_mark}#*|%+(?![\w,;\t])|//)")
+        return cls(lines, [len(line) for line in lines], _comment_mark(lines))
 
     def rows(self, separator: str) -> list[Row]:
         is_comment = re.compile(self.comment).match
         return [[] if is_comment(line) else split_line(line, separator) for line in self.lines]
 
     def layout(self, separator: str, header: int | None) -> Layout:
-        rows = self.rows(separator)
-        marks = {index: re.match(self.comment, line) for index, line in enumerate(self.lines)}
-        comments = {
-            i: split_line(self.lines[i][mark.end() :], separator) for i, mark in marks.items() if mark
+        rows, shape = self.rows(separator), None
+        texts = {
+            i: line[m.end() :] for i, line in enumerate(self.lines) if (m := re.match(self.comment, line))
         }
-        if separator == " " and (data := number_block(rows)[0]):
-            width = len(rows[data[0]])
-            rows[: data[0]] = [_rejoin(self.lines[i], row, width) for i, row in enumerate(rows[: data[0]])]
-            comments = {i: _rejoin(self.lines[i].lstrip("#%/ "), row, width) for i, row in comments.items()}
-        elif separator != " " and not any(map(any, rows[: max(number_block(rows)[0][:1], default=0)])):
-            # "% yield,time" names columns.
-            comments |= {
-                i: split_line(self.lines[i], separator) for i in comments if self.lines[i][:1] == "%"
-            }
-        return find_layout(rows, comments, header, separator)
+        if separator != " ":
+            texts |= {
+                i: self.lines[i] for i in texts if re.match("% ?[^% ]", self.lines[i])
+            }  # "% yield,time"
+        comments = {i: split_line(text, separator) for i, text in texts.items()}
+        if separator == " " and (shape := find_shape(rows)):
+            rows = [_rejoin(line, row, shape.width) for line, row in zip(self.lines, rows, strict=True)]
+            comments = {i: _rejoin(texts[i], row, shape.width) for i, row in comments.items()}
+        spaced = {i for i, line in enumerate(self.lines) if separator + " " in line}
+        prose = spaced if 2 * len(spaced) <= sum(map(any, rows)) else set()
+        return find_layout(rows, comments, header, separator, prose)
+
+
+def _comment_mark(lines: list[str]) -> str:
+    """Where the rows start with labels, `#1` is one of them. Elsewhere it starts a row that is struck out."""
+    not_comments = [re.escape(cell[1:]) for cell in sorted(MISSING) if cell.startswith("#")]
+    starts = [match[1] for line in lines if (match := re.match(r'\s*"?(# ?\w+|[^\s,;|"#%]+).*\d', line))]
+    labels = [start for start in starts if not is_number(start)]
+    plain = [start for start in starts if start[0] != "#"]
+    if 2 * sum(map(is_number, plain)) <= len(plain):
+        codes = {match[0] for start in plain if (match := re.match(r"[A-Za-z]+(?=\d)", start))}
+        struck_out = "".join(f"(?!{code}\\d)" for code in sorted(codes))
+        not_comments.append(rf"(?: ?|{struck_out}[A-Za-z]+)\d[-.\w]*(?:[,;|\t]| +[-+.\d])")
+        if 2 * sum(re.match(r"#\w", label) is not None for label in labels[-50:]) > len(starts[-50:]):
+            not_comments.append(r"\w")
+    return rf"[ \t]*(?:#(?!{'|'.join(not_comments)})#*|%+(?![\w,;\t])|//)"
 
 
 def _rejoin(line: str, words: Row, width: int) -> Row:
     """Names with spaces in them, such as `Temp (°C)`, over space-aligned columns."""
-    if len(words) <= width:
+    if len(words) <= width or any(map(is_number, words)):
         return words
     with_brackets = re.findall(r"\S+(?: (?:\([^)]*\)|\[[^]]*\]|%(?!\S)))*", line)
     return next((row for row in (split_line(line, WIDE_GAP), with_brackets) if len(row) == width), words)
 
 
-def _candidates(head: _Head, decimal: str | None) -> Iterator[tuple[str, int]]:
-    """Each separator that yields columns of numbers, and its count of rows: 0 if they stick together."""
-    lines = [line for line in head.lines if not re.match(head.comment, line)]
-    last = next((line for line in reversed(lines) if is_mostly_numbers(line)), None)
-    commas_last = decimal == "," or _has_aligned_decimal_commas(head)
-    for separator in sorted(_SEPARATORS, key=lambda separator: commas_last and separator == ","):
-        if separator.strip(" ") and not any(separator in line for line in lines):
-            continue
+@dataclass(frozen=True)
+class _Split:
+    """The table that one separator finds."""
+
+    rows: set[int]
+    weight: float
+    is_stuck: bool
+    """Whether most rows have several numbers in one field."""
+
+    @classmethod
+    def by(cls, separator: str, head: _Head) -> "_Split | None":
+        if separator.strip(" ") and not any(separator in line for line in head.lines):
+            return None
         rows = head.rows(separator)
-        data, numeric = number_block(rows)
-        if not numeric or (len(rows[data[0]]) == 1 and separator != " "):
-            continue
-        # Details above the table can hold a separator that the table itself lacks.
-        if (
-            last
-            and len(row := split_line(last, separator)) == 1
-            and not is_number(row[0])
-            and separator != " "
-        ):
-            continue
-        if sum(any(map(str.isdigit, "".join(row))) for row in rows[data[0] :]) > 4 * len(data):
-            continue
-        below = rows[data[0] :]
-        stuck = sum(any(map(_is_several_numbers, row)) for row in below)
-        yield separator, len(data) if 2 * stuck <= len(data) else 0
+        shape = find_shape(rows)
+        if shape is None or (shape.width == 1 and separator != " "):
+            return None
+        data = {index for index, row in enumerate(rows) if len(row) == shape.width and shape.fits(row)}
+        stuck = sum(any(map(_is_several_numbers, rows[index])) for index in data)
+        return cls(data, shape.weight, 2 * stuck > len(data))
 
 
 def _has_aligned_decimal_commas(head: _Head) -> bool:
@@ -159,26 +174,28 @@ def _has_aligned_decimal_commas(head: _Head) -> bool:
 
 def _is_several_numbers(cell: str) -> bool:
     parts = re.split(r"[\s;|]+", cell)
-    return len(parts) > 1 and not is_number(cell) and is_number(parts[0]) and is_number(parts[-1])
+    is_one = len(parts) == 1 or kind_of(cell) is not Kind.WORD
+    return not is_one and is_number(parts[0]) and is_number(parts[-1]) and not are_stamps([cell])
 
 
 def _choose_separator(head: _Head, decimal: str | None, header: int | None) -> tuple[str, Layout]:
-    doubtful = []
-    for separator, row_count in _candidates(head, decimal):
-        if not row_count:
-            doubtful.append(separator)
-            continue
+    """Of the separators that split the weightiest table, the one that is least often part of a cell."""
+    commas_last = decimal == "," or _has_aligned_decimal_commas(head)
+    order = sorted(_SEPARATORS, key=lambda separator: commas_last and separator == ",")
+    splits = {separator: split for separator in order if (split := _Split.by(separator, head))}
+    clean = {separator: split for separator, split in splits.items() if not split.is_stuck}
+    if clean:
+        table = max(clean.values(), key=lambda split: split.weight).rows
+        separator = next(key for key, split in clean.items() if 2 * len(split.rows & table) >= len(table))
         # Labels with spaces in them, such as "Run 1", can stand in space-aligned columns.
-        wide_count = dict(_candidates(head, decimal)).get(WIDE_GAP, 0) if separator == " " else 0
-        if wide_count > row_count:
-            continue
-        try:
-            return separator, head.layout(separator, header)
-        except ValueError:
-            if not wide_count:
-                raise
-    if len(doubtful) > 1:
-        choices = " or ".join(map(repr, doubtful))
+        if separator == " " and WIDE_GAP in clean:
+            if len(clean[" "].rows) >= len(clean[WIDE_GAP].rows):
+                with suppress(ValueError):
+                    return " ", head.layout(" ", header)
+            separator = WIDE_GAP
+    elif len(splits) > 1:
+        choices = " or ".join(map(repr, splits))
         raise ValueError(f"the fields could be divided by {choices}; set the separator option (--separator)")
-    separator = doubtful[0] if doubtful else max(_SEPARATORS[:4], key="".join(head.lines).count)
+    else:
+        separator = next(iter(splits), max(_SEPARATORS[:4], key="".join(head.lines).count))
     return separator, head.layout(separator, header)

@@ -2,31 +2,31 @@
 
 import logging
 import os
-import re
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
-from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from types import EllipsisType
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from eqsift.columns.names import match_name, unit_in
 from eqsift.columns.stamps import are_stamps
-from eqsift.tables.cells import Cells, is_mostly_numbers, is_word
+from eqsift.tables.cells import Cells, is_word, matches, trimmed, without_missing
+from eqsift.tables.columns import listed, name_columns, without_side_blocks
+from eqsift.tables.conditions import rows_where
+from eqsift.tables.content import ZIP, content_of, unpacked
 from eqsift.tables.delimited import read_delimited
-from eqsift.tables.layout import TOTALS
-from eqsift.tables.numbers import NumberReader, trimmed, without_missing
-from eqsift.tables.table import Table, repeated
-from eqsift.tables.typed import read_parquet, read_workbook
+from eqsift.tables.footer import without_empty_rows, without_footer
+from eqsift.tables.numbers import NumberReader
+from eqsift.tables.parquet import read_parquet
+from eqsift.tables.summaries import without_summaries
+from eqsift.tables.table import Table
+from eqsift.tables.workbook import read_workbook
 
 ColumnChoice = Sequence[str | EllipsisType] | Callable[[list[str]], Sequence[str]]
-_ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
+_OLD_EXCEL, _PARQUET = b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 
 
 def read_table(
@@ -37,9 +37,11 @@ def read_table(
     decimal: str | None = None,
     header: int | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
+    where: str | Sequence[str] | None = None,
     drop_missing: bool = True,
 ) -> Table:
-    """Read a table of numbers from CSV, TSV, space-aligned text, a workbook or Parquet.
+    """Read a table of numbers from CSV, TSV, space-aligned text, a workbook or Parquet, compressed or not.
 
     What is skipped, left out or dropped is listed in the table's `notices`, and logged as a warning to the
     `eqsift` logger. A file that could be read in two ways raises a `ValueError` that names the option to set.
@@ -52,9 +54,11 @@ def read_table(
         decimal: The decimal mark, "." or ",".
         header: The line that holds the column names, counted from 1, or 0 if there is none.
         sheet: The name of a workbook's sheet.
+        encoding: Of text that is not in UTF-8, UTF-16 or Windows-1252, as in "shift_jis".
+        where: Read only the rows that meet a condition, or several, as in "Time > 0 and site == north".
         drop_missing: Drop the rows that lack a number. Otherwise they are kept, with NaN.
     """
-    return read_with_cells(path, columns, separator, decimal, header, sheet, drop_missing)[0]
+    return read_with_cells(path, columns, separator, decimal, header, sheet, encoding, where, drop_missing)[0]
 
 
 def read_with_cells(
@@ -64,27 +68,32 @@ def read_with_cells(
     decimal: str | None,
     header: int | None,
     sheet: str | None,
+    encoding: str | None,
+    where: str | Sequence[str] | None,
     drop_missing: bool,
 ) -> tuple[Table, dict[str, pa.Array]]:
-    """The table, and every column of the file as it is written there, with no row dropped."""
+    """The table, and every column of the file as it is written there, with no row dropped for a gap."""
     if decimal not in (None, ".", ","):
         raise ValueError(f"the decimal mark must be '.' or ',', not {decimal!r}")
     if header is not None and header < 0:
         raise ValueError(f"the header must be a line number, or 0 for none, not {header}")
     source = "standard input" if path == "-" else os.fspath(path)
-    raw = sys.stdin.buffer.read() if path == "-" else _content(Path(path).expanduser())
+    raw = content_of(path)
     try:
+        raw = unpacked(raw)
         if raw[:5] == _PARQUET:
             cells = read_parquet(raw[:])
-        elif raw[:4] in (_ZIP, _OLD_EXCEL):
+        elif raw[:4] in (ZIP, _OLD_EXCEL):
             cells = read_workbook(raw[:], sheet, header)
         else:
-            cells = read_delimited(raw, separator, decimal, header)
-        cells = _without_footer(_without_empty_rows(cells, drop_missing))
-        if not len(cells.lines):
-            raise ValueError("there are no rows of numbers")
-        cells = replace(cells, notices=list(cells.notices))
-        places = _name_columns(cells, cells.notices)
+            cells = read_delimited(raw, separator, decimal, header, encoding)
+        cells = _data_rows(cells, bool(header), drop_missing)
+        places = name_columns(cells, cells.notices)
+        for condition in [where] if isinstance(where, str) else where or ():
+            keep = rows_where(condition, places, NumberReader(cells, decimal))
+            if not keep.any():
+                raise ValueError(f"no row meets the condition {condition!r}")
+            cells = cells.where(keep, f"kept the {keep.sum():,} of {len(keep):,} rows where {condition}")
         table = _assemble(cells, places, columns, decimal, Path(source).name)
         if drop_missing:
             table = _without_missing_rows(table)
@@ -95,87 +104,14 @@ def read_with_cells(
     return table, {name: cells.columns[place] for name, place in places.items()}
 
 
-def _content(path: Path) -> bytes | mmap:
-    with path.open("rb") as file:
-        is_large = os.fstat(file.fileno()).st_size > 1 << 22
-        return mmap(file.fileno(), 0, access=ACCESS_READ) if is_large else file.read()
-
-
-def _is_empty(column: pa.Array) -> NDArray[np.bool_]:
-    empty = pc.equal(trimmed(column), "") if column.type == pa.string() else column.is_null()
-    return np.asarray(empty)
-
-
-def _rows_where(cells: Cells, keep: NDArray[np.bool_]) -> Cells:
-    return replace(cells, columns=[column.filter(keep) for column in cells.columns], lines=cells.lines[keep])
-
-
-def _without_empty_rows(cells: Cells, drop_missing: bool) -> Cells:
-    if any(column.type != pa.string() for column in cells.columns):
-        return cells  # among parsed numbers, a row of nulls is still a record
-    empty = np.ones(len(cells.lines), bool)
-    for column in cells.columns:
-        empty &= _is_empty(column)
-        if not empty.any():
-            return cells
-    inner = empty & np.logical_or.accumulate(~empty[::-1])[::-1]
-    if not drop_missing and len(cells.columns) == 1:
-        empty &= ~inner  # in a single column, a missing value looks like an empty row
-    elif not drop_missing and inner.any():
-        notice = f"skipped {inner.sum():,} empty row(s), the first on line {cells.lines[inner.argmax()]}"
-        cells = replace(cells, notices=[*cells.notices, notice])
-    return _rows_where(cells, ~empty)
-
-
-def _without_footer(cells: Cells) -> Cells:
-    """Remarks and totals under the data."""
-
-    def is_footer(index: int) -> bool:
-        first, *rest = (str(column[index].as_py()).strip() for column in cells.columns)
-        if first == "```" or re.match(TOTALS, first):
-            return True
-        words = " ".join([first, *rest]).strip()
-        if cells.separator == " " and not any(map(str.isdigit, words)) and is_word(first):
-            rest, first = [""] * len(rest), words
-        is_set_apart = (
-            " " in first or not first[:1].isalnum() or cells.lines[index - 1] < cells.lines[index] - 1
-        )
-        return (
-            bool(rest) and not any(rest) and is_word(first) and is_set_apart and not is_mostly_numbers(first)
-        )
-
-    end = len(cells.lines)
-    while end and is_footer(end - 1):
-        end -= 1
-    if end == len(cells.lines):
-        return cells
-    notices = [*cells.notices, f"skipped the remarks or totals under the data, from line {cells.lines[end]}"]
-    return _rows_where(replace(cells, notices=notices), np.arange(len(cells.lines)) < end)
-
-
-def _name_columns(cells: Cells, notices: list[str]) -> dict[str, int]:
-    """The place of each column by its name, without those that only stray separators made."""
-    given = cells.names or [""] * len(cells.columns)
-    places = [i for i, name in enumerate(given) if name or not _is_empty(cells.columns[i]).all()]
-    if cells.names and given[0] in ("", "Unnamed: 0") and places[:1] == [0] and _is_index(cells.columns[0]):
-        notices.append("left out the first column, which has no name and numbers the rows")
-        del places[0]
-    names = [given[i] or f"x{rank}" for rank, i in enumerate(places)]
-    if cells.names and (unnamed := [name for name, i in zip(names, places, strict=True) if not given[i]]):
-        notices.append(f"named the columns that have no heading {_listed(unnamed)}")
-    if twice := repeated(names):
-        first, second = [i + 1 for name, i in zip(names, places, strict=True) if name == twice][:2]
-        raise ValueError(f"columns {first} and {second} are both named {twice!r}; rename one of them")
-    return dict(zip(names, places, strict=True))
-
-
-def _is_index(column: pa.Array) -> bool:
-    labels = trimmed(column.cast(pa.string()))
-    return bool(pc.all(pc.utf8_is_digit(labels)).as_py()) and len(labels.unique()) == len(labels)
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names))
+def _data_rows(cells: Cells, is_chosen: bool, drop_missing: bool) -> Cells:
+    cells = without_empty_rows(cells, drop_missing)
+    if not len(cells.lines):
+        raise ValueError("there are no rows of numbers")
+    cells = without_summaries(without_footer(cells, is_chosen))
+    if cells.faults and len(misfits := np.intersect1d(cells.lines, list(cells.faults))):
+        raise ValueError(f"line {misfits[0]} {cells.faults[misfits[0]]}")
+    return cells
 
 
 def _chosen(wanted: ColumnChoice, places: dict[str, int], reader: NumberReader) -> list[str]:
@@ -183,7 +119,7 @@ def _chosen(wanted: ColumnChoice, places: dict[str, int], reader: NumberReader) 
     chosen = [match_name(name, list(places)) for name in typed if isinstance(name, str)]
     if ... in typed:
         others = ((name, reader.read(places[name], name)) for name in reversed(places) if name not in chosen)
-        chosen += islice((name for name, read in others if read is not None and not np.isnan(read).all()), 1)
+        chosen += islice((name for name, read in others if read and not np.isnan(read.values).all()), 1)
     return chosen
 
 
@@ -194,15 +130,21 @@ def _assemble(
     if wanted is not None:
         chosen = _chosen(wanted, places, reader)
         places = {name: place for name, place in places.items() if name in chosen}
-    numbers, text, empty = {}, {}, []
+    else:
+        places = without_side_blocks(cells, places, notices)
+    numbers, text, empty, in_cells = {}, {}, [], {}
     for name, place in places.items():
-        values = reader.read(place, name)
-        if values is None:
+        read = reader.read(place, name)
+        if read is None:
             text[name] = trimmed(cells.columns[place])
-        elif wanted is None and np.isnan(values).all():
+        elif wanted is None and np.isnan(read.values).all():
             empty.append(name)
         else:
-            numbers[name] = values
+            numbers[name], in_cells[name] = read.values, read.unit
+            if read.has_errors:
+                notices.append(
+                    f"read the values in {name!r} without the uncertainties beside them, such as ± 0.1"
+                )
     dates = [name for name, column in text.items() if are_stamps(column)]
     # Beside other inputs, dates are most often a log of when each row was measured.
     # Where most of them repeat, the time of day may stand in another column.
@@ -215,11 +157,18 @@ def _assemble(
     if unused and wanted is None:
         notices.append(f"left out the text column{'s' * (len(unused) > 1)} {examples}")
     if empty:
-        notices.append(f"left out the empty column{'s' * (len(empty) > 1)} {_listed(empty)}")
+        notices.append(f"left out the empty column{'s' * (len(empty) > 1)} {listed(empty)}")
     units = {name: cells.units[places[name]] for name in numbers if places[name] < len(cells.units)}
     units = {name: unit for name, unit in units.items() if is_word(unit) or unit == "1"}
-    units = {name: unit for name in numbers if (unit := units.get(name) or unit_in(name))}
-    return Table(numbers, text, dates, units, cells.lines, notices, source)
+    units = {name: unit for name in numbers if (unit := in_cells[name] or units.get(name) or unit_in(name))}
+    last = [name for name in places if name not in empty][-1:]
+    unread = next((name for name in last if name in unused and _are_nearly_numbers(text[name])), None)
+    return Table(numbers, text, dates, units, cells.lines, notices, source, unread)
+
+
+def _are_nearly_numbers(column: pa.Array) -> bool:
+    """As `~1.5`, `1.5*` and `1.5mm` are, and codes such as `1a` are not."""
+    return bool(matches(column[:100], r"^\W{0,2}\d+[.,]\d+\D{0,12}$").mean() > 0.5)
 
 
 def _first_word(column: pa.Array) -> str:
@@ -237,10 +186,4 @@ def _without_missing_rows(table: Table) -> Table:
     if not keep.any():
         raise ValueError(f"every row has a missing value ({counts})")
     notice = f"dropped {len(keep) - keep.sum():,} of {len(keep):,} rows with missing values ({counts})"
-    return replace(
-        table,
-        numbers={name: values[keep] for name, values in table.numbers.items()},
-        text={name: column.filter(keep) for name, column in table.text.items()},
-        lines=table.lines[keep],
-        notices=[*table.notices, notice],
-    )
+    return replace(table.rows(keep), notices=[*table.notices, notice])

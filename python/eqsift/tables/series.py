@@ -1,5 +1,6 @@
-"""Finding the times in tables that each hold one run of a system."""
+"""Tables that are series in time: finding their times, and their latest rows."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -24,3 +25,17 @@ def timed(tables: Sequence[Table], typed: str | None) -> tuple[str, list[Table]]
         replace(table, numbers={name: times, **table.numbers}, units=units | table.units, dates=[])
         for table, times in zip(tables, runs, strict=True)
     ]
+
+
+def latest_apart(table: Table, amount: str) -> tuple[Table, Table]:
+    """The earlier and the last rows, by date if that is an input. `amount` is `20%`, `0.2` or `12`."""
+    if not (match := re.fullmatch(r"(\d*\.?\d+) ?(%?)", amount.strip())):
+        raise ValueError(f"write the rows to hold out as in 20% or 12, not {amount!r}")
+    number = float(match[1]) / (100 if match[2] else 1)
+    count = round(number * len(table) if match[2] or number < 1 else number)
+    if not 0 < count < len(table) - 1:
+        raise ValueError(f"holding out {amount} of {len(table):,} rows leaves too few to fit or to test on")
+    order = np.arange(len(table))
+    if table.dates:
+        order = np.argsort(counted(table.dates[0], [table.text[table.dates[0]]])[1][0], kind="stable")
+    return table.rows(np.sort(order[:-count])), table.rows(np.sort(order[-count:]))

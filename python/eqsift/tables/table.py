@@ -2,16 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
-from eqsift.columns.names import match_name, unit_in
+from eqsift.columns.inputs import UNIT_KEY
+from eqsift.columns.names import match_name, same_column, unit_in
 from eqsift.columns.stamps import are_stamps
+from eqsift.columns.units import converted
 from eqsift.system.extras import require
+from eqsift.tables.labels import one_spelling
 
 
 def repeated(names: Sequence[str]) -> str | None:
@@ -24,6 +27,7 @@ class _Target(np.ndarray[Any, Any]):
 
     name: str | None = None
     source: str = ""
+    unit: str | None = None
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return np.asarray(array)[()]
@@ -47,6 +51,8 @@ class Table:
     """What was skipped, left out or dropped."""
     source: str
     """The file's name, without its folder."""
+    unread: str | None = None
+    """A column of `text` after the last number column, whose cells are nearly numbers."""
 
     @property
     def columns(self) -> list[str]:
@@ -67,24 +73,62 @@ class Table:
 
         The target is the last number column unless it is named. It may hold text only if `labels` is set.
         """
-        name = self.columns[-1] if target is None else self.name_of(target)
-        return pa.table(self.inputs([name])), self.target(name, labels=labels)
+        name = self.last_column() if target is None else self.name_of(target)
+        return self.inputs([name]), self.target(name, labels=labels)
 
-    def inputs(self, without: Sequence[str]) -> dict[str, Any]:
-        """The `dates` and the number columns, other than those that are named."""
-        columns = {name: self.text[name] for name in self.dates} | self.numbers
-        if inputs := {name: values for name, values in columns.items() if name not in without}:
-            return inputs
+    def last_column(self, without: Sequence[str] = ()) -> str:
+        """The target, if none is named: the last number column that is not in `without`."""
+        if self.unread is not None:
+            raise ValueError(
+                f"the last column, {self.unread!r}, holds such cells as {self[self.unread][0]!r}, which are "
+                "not numbers; correct them, or name another target (--target)"
+            )
+        if not (names := [name for name in self.columns if name not in without]):
+            raise ValueError("no column of numbers is left to be the target")
+        return names[-1]
+
+    def inputs(self, without: Sequence[str], only: Sequence[str] = ()) -> pa.Table:
+        """The `dates` and the number columns, or `only` some, other than those that are named.
+
+        Each carries its unit in its metadata, from where a model takes it.
+        """
+        if names := [name for name in only or [*self.dates, *self.numbers] if name not in without]:
+            dates = {name: self[name] for name in names if self.name_of(name) in self.dates}
+            columns = [pa.array(dates[name] if name in dates else self.numbers_in(name)) for name in names]
+            units = [{UNIT_KEY: self.units[name]} if name in self.units else None for name in names]
+            fields = (pa.field(n, c.type, metadata=u) for n, c, u in zip(names, columns, units, strict=True))
+            return pa.table(columns, pa.schema(fields))
         dated = [name for name, column in self.text.items() if are_stamps(column)]
         hint = f"; to use the dates in {dated[0]!r}, ask for that column (--input)" if dated else ""
         raise ValueError(f"there is no column of numbers besides the target {without[0]!r}{hint}")
 
     def target(self, typed: str, *, labels: bool = False) -> NDArray[Any]:
         """A column as `y`, which tells a model its name, and a report its file and the dropped rows."""
-        y = (self[typed] if labels else self.numbers_in(typed)).view(_Target)
+        name = self.name_of(typed)
+        y = (
+            one_spelling(self.text[name], name) if labels and name in self.text else self.numbers_in(name)
+        ).view(_Target)
         dropped = [notice for notice in self.notices if notice.startswith("dropped")]
-        y.name, y.source = self.name_of(typed), ", ".join([self.source, *dropped])
+        y.name, y.source, y.unit = name, ", ".join([self.source, *dropped]), self.units.get(name)
         return y
+
+    def rows(self, chosen: Any) -> "Table":
+        """Some of the rows, by a mask, a slice or their positions."""
+        places = np.arange(len(self))[chosen]
+        numbers = {name: values[places] for name, values in self.numbers.items()}
+        text = {name: column.take(places) for name, column in self.text.items()}
+        return replace(self, numbers=numbers, text=text, lines=self.lines[places])
+
+    def like(self, other: "Table") -> "Table":
+        """With the names and in the units of the number columns that it shares with another file."""
+        numbers, units = dict(self.numbers), dict(self.units)
+        for name in other.numbers:
+            own = same_column(name, self.columns, other.columns)
+            if own is not None and (own in units or not unit_in(name)):
+                unit = units.pop(own, None)
+                numbers[name] = converted(numbers.pop(own), own, unit, other.units.get(name))
+                units |= {name: unit} if (unit := other.units.get(name, unit)) else {}
+        return replace(self, numbers=numbers, units=units)
 
     def numbers_in(self, typed: str) -> NDArray[np.float64]:
         """A column that must hold numbers."""
@@ -96,7 +140,9 @@ class Table:
 
     def to_pandas(self) -> Any:
         """The number columns as a data frame. It needs pandas."""
-        return require("pandas").DataFrame(self.numbers)
+        frame = require("pandas").DataFrame(self.numbers)
+        frame.attrs["units"] = dict(self.units)
+        return frame
 
     def __getitem__(self, typed: str) -> NDArray[Any]:
         name = self.name_of(typed)
