@@ -4,6 +4,7 @@ import csv
 import ctypes
 import json
 import os
+import re
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -53,6 +54,25 @@ AWKWARD_NAMES = [
         "x_1",
         "theta_max",
     ],
+    *[
+        "C₁",
+        "ϕ",
+        "φ",
+        "vₘₐₓ",
+        "CO₂ rate",
+        "k s⁻¹",
+        "ẋ",
+        "x̄",
+        "ℓ",
+        "∂u/∂t",
+        "M☉",
+        "f′",
+        "Α",
+        "𝑚",
+        "R Ω",
+        "T ℃",
+    ],
+    *["gamma", "gamma_function", "floor", "floored_mod", "getattr"],
     *["a*/b", "end\\", "two\nlines", "$a^b_{c}~&#", "</script><b>&amp;", '"quoted"', "=1+1", "%s {0}"],
 ]
 
@@ -154,21 +174,28 @@ def test_python_can_be_differentiated(library):
     assert run_python(library, [case], "--slope") == [[12.25]]
 
 
+@pytest.mark.parametrize("kind", [np.int8, np.uint8, np.int32, np.float32])
+def test_python_does_not_overflow_on_integers(kind):
+    scope = {}
+    exec(Formula("x*x*x*x*x - y").to_python(), scope)
+    values = scope["formula"](np.array([100, 1], kind), np.array([0, 3], kind))
+    np.testing.assert_allclose(values, [1e10, -2], rtol=1e-6)
+    assert values.dtype == (np.float32 if kind is np.float32 else np.float64)
+
+
 def test_sympy():
     for formula, rows in CASES:
-        expression = formula.to_sympy()
+        expression, symbols = formula.to_sympy(), [sympy.Symbol(name, real=True) for name in formula.names]
         values = [
-            expression.xreplace(
-                dict(zip(map(sympy.Symbol, formula.names), map(sympy.Float, row), strict=True))
-            )
-            for row in rows[:3]
+            expression.xreplace(dict(zip(symbols, map(sympy.Float, row), strict=True))) for row in rows[:3]
         ]
         check(formula, rows[:3], [sympy.N(value) for value in values])
 
 
 def test_sympy_keeps_names_and_exact_constants():
     assert {symbol.name for symbol in awkward_case()[0].to_sympy().free_symbols} == set(AWKWARD_NAMES)
-    a = sympy.Symbol("a")
+    a = sympy.Symbol("a", real=True)
+    assert Formula("abs(a)").to_sympy().diff(a) == sympy.sign(a)
     assert Formula("2*pi*a**1.5/3").to_sympy() == 2 * sympy.pi * a ** sympy.Rational(3, 2) / 3
 
 
@@ -183,6 +210,31 @@ def test_c(tmp_path, language):
         function = library[f"case{index}"]
         function.restype = ctypes.c_double
         check(formula, rows, [function(*map(ctypes.c_double, row)) for row in used(formula, rows)])
+
+
+@pytest.mark.parametrize("name", ["gamma", "y0", "round", "sinf", "isnan", "lgamma_r", "main"])
+def test_c_refuses_a_name_that_is_taken(name):
+    with pytest.raises(ValueError, match=f"{name}_fit"):
+        Formula("2*x").to_c(name)
+    assert f"double {name}_fit(" in Formula("2*x").to_c(f"{name}_fit")
+
+
+@pytest.mark.full
+def test_c_refuses_every_function_of_math_h():
+    header = subprocess.check_output(
+        ["cc", "-E", "-P", "-D_GNU_SOURCE", "-"], input="#include <math.h>", text=True
+    )
+    names = set(re.findall(r"extern [\w ]+ ([a-z]\w*) \(", header))
+    assert "tgamma" in names
+    for name in names:
+        with pytest.raises(ValueError, match="cannot name"):
+            Formula("2*x").to_c(name)
+
+
+def test_excel_refuses_more_levels_than_it_allows():
+    assert Formula("sin(2*(1 + " * 64 + "x" + "))" * 64).to_excel().count("SIN") == 64
+    with pytest.raises(ValueError, match="65 deep, and Excel allows 64"):
+        Formula("sin(" * 64 + "x**2" + ")" * 64).to_excel()
 
 
 @pytest.mark.full
@@ -238,6 +290,7 @@ def test_typesetting_keeps_the_value():
     )
     functions = vars(np) | {"π": np.pi, "ln": np.log, "min": np.minimum, "max": np.maximum}
     functions |= {"erf": scipy.special.erf, "logistic": scipy.special.expit, "step": lambda u: 1.0 * (u > 0)}
+    functions |= {"Γ": scipy.special.gamma}
     for formula, rows in CASES[:-1]:
         with np.errstate(all="ignore"):
             check(
@@ -264,6 +317,22 @@ def test_typesetting_keeps_the_value():
 )
 def test_latex(text, latex):
     assert Formula(text).to_latex() == latex
+
+
+@pytest.mark.parametrize(
+    ("name", "latex"),
+    [
+        ("C₁", "C_{1}"),
+        ("ϕ", r"\phi"),
+        ("µ₀", r"\mu_{0}"),
+        ("vₘₐₓ", r"v_{\text{max}}"),
+        ("CO₂", r"{\text{CO}{}_{\text{2}}}"),
+        ("ẋ", r"{\dot{\text{x}}}"),
+        ("Größe", r"\text{Größe}"),
+    ],
+)
+def test_latex_has_commands_for_what_its_fonts_lack(name, latex):
+    assert Formula(Formula("0", [name]).aliases[name], [name]).to_latex() == latex
 
 
 def test_a_power_is_not_typeset_on_a_unit():

@@ -244,7 +244,7 @@ def test_export_names_the_cells_and_aliases():
     done = invoke("export", VERSION_1, "--to", "excel", "--cell", "a (AU)=$C7")
     assert "POWER($C7,1.5" in done.stdout
     assert "a_AU is 'a (AU)'" in invoke("export", VERSION_1).stderr
-    assert "Symbol('a (AU)')" in invoke("export", VERSION_1, "--to", "sympy").stdout
+    assert "Symbol('a (AU)', real=True)" in invoke("export", VERSION_1, "--to", "sympy").stdout
 
 
 def test_constants_and_intervals_survive_saving():

@@ -115,7 +115,7 @@ class Formula:
         return {name: table.find(name, self.aliases[name], place) for name, place in places.items()}
 
     def to_sympy(self) -> Any:
-        """A SymPy expression, over symbols that are named as the columns are. Needs the `sympy` extra."""
+        """A SymPy expression, over real symbols named as the columns are. Needs the `sympy` extra."""
         from eqsift.export.symbolic import to_sympy
 
         return to_sympy(self)

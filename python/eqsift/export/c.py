@@ -1,17 +1,12 @@
 """A C99 function, which is also C++."""
 
-from __future__ import annotations
-
 import json
 import re
 import unicodedata
-from typing import TYPE_CHECKING
 
 from eqsift.export.code import CodeBuilder, distinct, words_of
+from eqsift.export.exportable import Exportable
 from eqsift.export.tree import build
-
-if TYPE_CHECKING:
-    from eqsift.export.exportable import Exportable as Formula
 
 _KEYWORDS = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const
@@ -22,7 +17,30 @@ _KEYWORDS = """
     union unsigned using virtual void volatile wchar_t while xor xor_eq errno linux unix i386
     math_errhandling NULL NAN INFINITY MAXFLOAT DOMAIN OVERFLOW UNDERFLOW
 """
-_MACRO_PREFIX = re.compile(r"_|M_(?:E|PI|LN|LOG|SQRT|\d)|FP_|HUGE|MATH_|SNAN|[0-9]|$")
+# What <math.h> declares in C23, POSIX, glibc and C++. Each also has variants for other types, such as `sinf`.
+_MATH_NAMES = """
+    a?(sin|cos|tan)(h|pi)? atan2(pi)? sincos exp(2|10)?(m1)? log(2|10)?(p1)? log1p i?logb llogb
+    pow(n|r|10)? rootn compoundn r?sqrt cbrt hypot erfc? [lt]?gamma [jy][01n] ceil floor trunc
+    l?l?(rint|round) roundeven nearbyint u?fromfpx? fmod modf remainder remquo drem frexp ldexp scalbl?n
+    scalb significand copysign nan fdim fma next(after|toward|up|down) f?abs
+    f(min|max)(mag|imum(_mag)?(_num)?)? finite fpclassify signbit canonicalize
+    is(finite|inf|nan|normal|subnormal|zero|signaling|canonical|eqsig|unordered|(less|greater)(equal)?|lessgreater)
+    totalorder(mag)? [gs]etpayload(sig)? (d|f([0-9]+x?)?)(add|sub|mul|div|fma|sqrt) (float|double)_t
+    signgam main std
+"""
+_TAKEN_NAME = re.compile(rf"({'|'.join(_MATH_NAMES.split())})(l|f(\d+x?)?)?(_r)?")
+_FLOORED_MOD = """#ifndef FLOORED_MOD_DEFINED
+#define FLOORED_MOD_DEFINED
+// The remainder with the sign of the divisor.
+static double floored_mod(double a, double b)
+{
+    double rest = fmod(a, b);
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+#endif
+
+"""
+_MACRO_PREFIX = re.compile(r"_|M_(?:E|PI|LN|LOG|SQRT|\d)|FP_|HUGE|MATH_|FLOORED_MOD|SNAN|[0-9]|$")
 
 
 def _identifier(alias: str) -> str:
@@ -34,9 +52,13 @@ def _identifier(alias: str) -> str:
     return f"x{text}" if _MACRO_PREFIX.match(text) else text
 
 
-def to_c(formula: Formula, name: str = "formula") -> str:
+def to_c(formula: Exportable, name: str = "formula") -> str:
     """The source of a function that takes the formula's variables as doubles."""
     reserved = words_of("c") | set(_KEYWORDS.split())
+    if _TAKEN_NAME.fullmatch(name):
+        raise ValueError(
+            f"{name!r} cannot name the function, as C or its math.h has that name: try '{name}_fit'"
+        )
     if name != _identifier(name) or name in reserved:
         raise ValueError(f"{name!r} cannot name a C function")
     inputs = distinct(
@@ -50,4 +72,5 @@ def to_c(formula: Formula, name: str = "formula") -> str:
         if identifier != column
     )
     parameters = ", ".join(f"double {identifier}" for identifier in inputs.values()) or "void"
-    return f"#include <math.h>\n\n{legend}double {name}({parameters})\n{{\n    return {value};\n}}\n"
+    helper = _FLOORED_MOD if "floored_mod(" in value else ""
+    return f"#include <math.h>\n\n{helper}{legend}double {name}({parameters})\n{{\n    return {value};\n}}\n"

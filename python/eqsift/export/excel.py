@@ -1,20 +1,15 @@
 """A spreadsheet formula. It refers to cells, so no column's name is in it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from string import ascii_uppercase
-from typing import TYPE_CHECKING
 
 from eqsift.columns.names import match_name
 from eqsift.export.code import Code, CodeBuilder
+from eqsift.export.exportable import Exportable
 from eqsift.export.tree import build
 
-if TYPE_CHECKING:
-    from eqsift.export.exportable import Exportable as Formula
-
-_LONGEST = 8192
+_LONGEST, _DEEPEST = 8192, 64
 
 
 class _Builder(CodeBuilder):
@@ -26,7 +21,7 @@ def _column_letters(index: int) -> str:
     return (_column_letters(index // 26 - 1) if index >= 26 else "") + ascii_uppercase[index % 26]
 
 
-def cells_of(formula: Formula, cells: Mapping[str, str] | None = None) -> dict[str, str]:
+def cells_of(formula: Exportable, cells: Mapping[str, str] | None = None) -> dict[str, str]:
     """The cell of each variable: the given one, or row 2 of its place among the formula's `names`."""
     if cells is None:
         return {name: f"{_column_letters(formula.names.index(name))}2" for name in formula.variables}
@@ -39,9 +34,21 @@ def cells_of(formula: Formula, cells: Mapping[str, str] | None = None) -> dict[s
     return {name: cells[name] for name in formula.variables}
 
 
-def to_excel(formula: Formula, cells: Mapping[str, str] | None = None) -> str:
+def _nesting(text: str) -> int:
+    """The most calls that stand inside each other. Plain brackets do not count."""
+    are_calls: list[bool] = []
+    deepest = 0
+    for bracket in re.findall(r"\w?\(|\)", text):
+        are_calls = are_calls[:-1] if bracket == ")" else [*are_calls, bracket != "("]
+        deepest = max(deepest, sum(are_calls))
+    return deepest
+
+
+def to_excel(formula: Exportable, cells: Mapping[str, str] | None = None) -> str:
     """The text to paste into a cell. Powers are written with POWER, since to Excel `-x^2` is `(-x)^2`."""
     text = "=" + build(formula, _Builder("excel", cells_of(formula, cells), "PI()")).text
     if len(text) > _LONGEST:
         raise ValueError(f"the formula takes {len(text):,} characters, and Excel allows {_LONGEST:,}")
+    if (depth := _nesting(text)) > _DEEPEST:
+        raise ValueError(f"the formula nests functions {depth} deep, and Excel allows {_DEEPEST}")
     return text

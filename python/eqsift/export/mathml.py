@@ -1,16 +1,11 @@
 """MathML, which browsers typeset with no script and no network."""
 
-from __future__ import annotations
-
 import re
 from html import escape
-from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
+from eqsift.export.exportable import Exportable
 from eqsift.export.typeset import Notation, symbol, typeset
-
-if TYPE_CHECKING:
-    from eqsift.export.exportable import Exportable as Formula
 
 _CONTROL = r"[\x00-\x1f\ufffe\uffff]"
 
@@ -31,7 +26,7 @@ MATHML = Notation(
 )
 
 
-def to_mathml(formula: Formula, equals: str | None = None) -> str:
+def to_mathml(formula: Exportable, equals: str | None = None) -> str:
     """The formula, after the name `equals` and an equals sign if that is given.
 
     Browsers do not break a `<math>` element, so each term of a sum has its own and a line can end after it.

@@ -1,18 +1,18 @@
 """A Python function that runs on NumPy, PyTorch or JAX arrays."""
 
-from __future__ import annotations
-
 import keyword
-from typing import TYPE_CHECKING
 
 from eqsift.export.code import Binding, Code, CodeBuilder, distinct, words_of
+from eqsift.export.exportable import Exportable
 from eqsift.export.tree import Operator, build
-
-if TYPE_CHECKING:
-    from eqsift.export.exportable import Exportable as Formula
 
 _SPECIAL = """modules = {"numpy": "scipy.special", "torch": "torch.special", "jax.numpy": "jax.scipy.special"}
     special = importlib.import_module(modules[xp.__name__])"""
+
+# PyTorch has only the logarithm of the gamma function's size.
+_GAMMA = """gamma_function = getattr(special, "gamma", None) or (
+        lambda u: xp.exp(special.gammaln(u)) * (1 - 2 * ((u < 0) & (xp.floor(u) % 2 == 1)))
+    )"""
 
 
 class _Builder(CodeBuilder):
@@ -32,19 +32,23 @@ def _factor(code: Code) -> str:
     return code.text if code.binding >= Binding.PRODUCT else f"({code.text})"
 
 
-def to_python(formula: Formula, name: str = "formula") -> str:
+def to_python(formula: Exportable, name: str = "formula") -> str:
     """The source of a function of the formula's variables and of `xp`, the array namespace."""
-    if not name.isidentifier() or keyword.iskeyword(name) or name in ("numpy", "importlib"):
+    if not name.isidentifier() or keyword.iskeyword(name) or name in ("numpy", "importlib", "getattr"):
         raise ValueError(f"{name!r} cannot name a Python function")
-    reserved = words_of("python") | {"one", "modules", "importlib"}
+    reserved = words_of("python") | {"one", "modules", "importlib", "getattr"}
     inputs = distinct({column: formula.aliases[column] for column in formula.variables}, reserved)
     builder = _Builder("python", inputs, "xp.pi")
     value = build(formula, builder).text
     body = [f"# {identifier}: {column!r}" for column, identifier in inputs.items() if identifier != column]
     imports = "import numpy"
-    if "special." in value:
+    if inputs:
+        body.append("# Integers would overflow. Floats keep their precision.")
+        body += [f"{identifier} = 1.0 * {identifier}" for identifier in inputs.values()]
+    has_gamma = "gamma_function(" in value
+    if has_gamma or "special." in value:
         imports = "import importlib\n\n" + imports
-        body.append(_SPECIAL)
+        body += [_SPECIAL, _GAMMA] if has_gamma else [_SPECIAL]
     if builder.needs_one:
         body.append(
             f"one = xp.ones_like({next(iter(inputs.values()))})"

@@ -1,15 +1,11 @@
 """A SymPy expression."""
 
-from __future__ import annotations
-
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from eqsift.export.exportable import Exportable
 from eqsift.export.tree import Operator, build
 from eqsift.system.extras import require
-
-if TYPE_CHECKING:
-    from eqsift.export.exportable import Exportable as Formula
 
 sympy = require("sympy", "sympy")
 _SLOTS = sympy.symbols("first second")
@@ -23,7 +19,7 @@ def _pattern(spelling: str) -> Any:
 
 class _Builder:
     def input(self, name: str) -> Any:
-        return sympy.Symbol(name)
+        return sympy.Symbol(name, real=True)
 
     def number(self, size: float, is_exact: bool) -> Any:
         return sympy.Rational(repr(size)) if is_exact else sympy.Float(repr(size))
@@ -35,6 +31,6 @@ class _Builder:
         return _pattern(operator["sympy"]).xreplace(dict(zip(_SLOTS, arguments, strict=False)))
 
 
-def to_sympy(formula: Formula) -> Any:
-    """The expression over symbols that are named as the columns are."""
+def to_sympy(formula: Exportable) -> Any:
+    """The expression over real symbols that are named as the columns are."""
     return build(formula, _Builder())

@@ -1,17 +1,13 @@
 """Walking a formula's tree, with the engine's operator table at hand."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from eqsift import _core
-
-if TYPE_CHECKING:
-    from eqsift.export.exportable import Exportable as Formula
+from eqsift.export.exportable import Exportable
 
 T = TypeVar("T")
 Operator = dict[str, Any]
@@ -40,7 +36,7 @@ class Builder(Protocol[T]):
         """An operator on its arguments."""
 
 
-def build(formula: Formula, builder: Builder[T]) -> T:
+def build(formula: Exportable, builder: Builder[T]) -> T:
     """Build the formula from its leaves up. A constant such as `-2*pi/3` arrives in its parts."""
     stack: list[T] = []
     for op, index, value in formula.nodes():

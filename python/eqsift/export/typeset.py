@@ -1,21 +1,17 @@
 """Laying a formula out as in print, with fractions, roots and raised powers, in any notation."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from eqsift.columns.names import short_name, unit_in
 from eqsift.export.code import Binding
+from eqsift.export.exportable import Exportable
 from eqsift.export.tree import Operator, build
-
-if TYPE_CHECKING:
-    from eqsift.export.exportable import Exportable as Formula
 
 _GREEK_CODES = [*range(ord("α"), ord("ω") + 1), *map(ord, "ΓΔΘΛΞΠΣΦΨΩ")]
 GREEK = {
@@ -81,7 +77,7 @@ class _Term:
 
 
 class _Builder:
-    def __init__(self, notation: Notation, formula: Formula, digits: int) -> None:
+    def __init__(self, notation: Notation, formula: Exportable, digits: int) -> None:
         self.notation, self.digits = notation, digits
         symbols = {name: symbol(shown, notation) for name, shown in _shown_names(formula).items()}
         # Two columns must not look alike, as x1 and x_1 would.
@@ -143,6 +139,8 @@ class _Builder:
                 return _Piece(write.root % first.text, Binding.POWER)
             case "abs":
                 return _Piece(write.bars % first.text)
+            case "gamma":
+                return _Piece(write.letter("Γ") + write.brackets % first.text, Binding.POWER)
         name = next((alias for alias in operator["aliases"] if alias in PRINTED_FUNCTIONS), operator["name"])
         inside = write.sign(",").join(piece.text for piece in pieces)
         return _Piece(write.function(name) + write.brackets % inside, Binding.POWER)
@@ -173,7 +171,7 @@ class _Builder:
         return piece
 
 
-def _shown_names(formula: Formula) -> dict[str, str]:
+def _shown_names(formula: Exportable) -> dict[str, str]:
     """Each variable without its unit, unless that is all that tells it from another column."""
     counts = Counter(map(short_name, formula.names))
     return {
@@ -182,7 +180,7 @@ def _shown_names(formula: Formula) -> dict[str, str]:
     }
 
 
-def legend(formula: Formula) -> str:
+def legend(formula: Exportable) -> str:
     """The units that typesetting leaves out, as in `with D (mm), L (m)`, or nothing."""
     shortened = [name for name, shown in _shown_names(formula).items() if shown != name]
     return f"with {', '.join(shortened)}" if shortened else ""
@@ -191,7 +189,10 @@ def legend(formula: Formula) -> str:
 def symbol(name: str, notation: Notation) -> str:
     """A column's name: a letter with its index (`x0`, `theta_max`) as a symbol, and anything else as text."""
     letters = "|".join([*GREEK, *GREEK.values(), "[A-Za-z]"])
-    if not (match := re.fullmatch(rf"({letters})(?:_?([0-9]+)|_([A-Za-z0-9]+))?", name)):
+    # `C₁` is `C_1` and `ϕ` is `φ`, but `x²` is not `x2`.
+    has_power = any(unicodedata.decomposition(letter).startswith("<super>") for letter in name)
+    plain = name if has_power else unicodedata.normalize("NFKC", re.sub("[₀-ₜᵢ-ᵥⱼ]+", r"_\g<0>", name))
+    if not (match := re.fullmatch(rf"({letters})(?:_?([0-9]+)|_([A-Za-z0-9]+))?", plain)):
         return notation.text(name)
     letter = notation.letter(GREEK.get(match[1], match[1]))
     if match[2] or match[3]:
@@ -202,7 +203,7 @@ def symbol(name: str, notation: Notation) -> str:
     return letter
 
 
-def typeset(formula: Formula, notation: Notation, digits: int) -> str:
+def typeset(formula: Exportable, notation: Notation, digits: int) -> str:
     """The formula in a notation, with fitted constants cut to `digits` significant digits."""
     builder = _Builder(notation, formula, digits)
     return builder.draw(build(formula, builder)).text

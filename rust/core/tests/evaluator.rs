@@ -30,6 +30,18 @@ fn reference(op: Op, a: f64, b: f64) -> f64 {
         Op::Step => f64::from(a > 0.0),
         Op::Erf => libm::erf(a),
         Op::Logistic => 1.0 / (1.0 + (-a).exp()),
+        Op::Mod if b.is_infinite() && a.is_finite() => {
+            if a * b < 0.0 {
+                b
+            } else {
+                a
+            }
+        }
+        Op::Mod => b.signum() * (a * b.signum()).rem_euclid(b.abs()),
+        Op::Floor => a.floor(),
+        Op::Gamma => libm::tgamma(a),
+        Op::Sinh => a.sinh(),
+        Op::Cosh => a.cosh(),
         _ => unreachable!("{op:?} has no reference"),
     }
 }
@@ -185,6 +197,15 @@ fn slopes_match_finite_differences() {
             }
         }
     }
+}
+
+#[test]
+fn a_sigmoid_is_flat_where_its_exponential_overflows() {
+    let formula = Formula::parse("2.3/(1 + exp(1.7*x))", &["x".into()]).unwrap();
+    let columns = Columns::gather(&[[900.0]], &[0]);
+    let (mut out, mut slopes) = (vec![1.0; columns.stride()], vec![1.0; 2 * columns.stride()]);
+    Evaluator::<f64>::default().gradient(formula.nodes(), &columns, &mut out, &mut slopes);
+    assert!(out.iter().chain(&slopes).all(|value| *value == 0.0));
 }
 
 #[test]

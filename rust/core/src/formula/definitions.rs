@@ -9,9 +9,7 @@ use crate::{Error, Result};
 /// Calls inside calls multiply a tree's size, so expansion gives up beyond this many nodes.
 const MAX_EXPANDED: usize = 4_000;
 
-const NUMPY: [&str; 21] = [
-    "sinh(u) = (exp(u) - exp(-u))/2",
-    "cosh(u) = (exp(u) + exp(-u))/2",
+const NUMPY: [&str; 19] = [
     "arcsinh(u) = log(u + sqrt(u**2 + 1))",
     "arccosh(u) = log(u + sqrt(u**2 - 1))",
     "arctanh(u) = log((1 + u)/(1 - u))/2",
@@ -54,8 +52,7 @@ impl Definitions {
     pub fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<Self> {
         static BUILT_IN: LazyLock<Definitions> = LazyLock::new(|| {
             let mut known = Definitions(Vec::new());
-            let has_kernel = |text: &&str| text.split('(').next().and_then(Op::named).is_some();
-            for text in NUMPY.into_iter().filter(|text| !has_kernel(text)) {
+            for text in NUMPY {
                 known.0.push(known.read(text).expect("the list is well formed"));
             }
             known
@@ -85,7 +82,9 @@ impl Definitions {
         let (name, mut arguments, body): (_, Vec<String>, _) = parts
             .filter(|(name, ..)| is_name(name))
             .ok_or_else(|| refuse("write it as in \"gauss(u) = exp(-u**2)\""))?;
-        if Op::named(name).is_some() || self.named(name).is_some_and(|known| known.op.is_some()) {
+        if Op::named(name).is_some_and(parse::is_reserved)
+            || self.named(name).is_some_and(|known| known.op.is_some())
+        {
             return Err(refuse("that name is taken"));
         }
         let body = self.expand(&self.parse(body, &mut arguments, Unknown::Refused)?);

@@ -7,10 +7,13 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 use serde::{Deserialize, Serialize};
 use tinyvec::TinyVec;
 
+use super::operators::digamma;
 use super::{Node, Op, tree};
 
 /// A box that is still in doubt after so many cuts is taken to hold a pole.
 const MOST_CUTS: usize = 30;
+/// The least value of the gamma function on positive numbers.
+const LEAST_GAMMA: f64 = 0.885_603_194_410_888_6;
 
 /// The numbers from `low` to `high`. An infinite end stands for an overflow or for no limit, not for a pole.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -95,6 +98,29 @@ impl Interval {
         })
     }
 
+    fn modulo(self, divisor: Self) -> Self {
+        let ends = self.map(|a| Op::Mod.of(a, divisor.low));
+        // Within one period the remainder rises as its argument does.
+        let period = divisor.low.abs();
+        let is_unbroken =
+            divisor.width() == 0.0 && Op::Mod.of(self.low, divisor.low) + self.width() < divisor.low.max(0.0);
+        if is_unbroken && self.width() < period && self.low % period != 0.0 {
+            ends
+        } else {
+            divisor.hull(Self::point(0.0))
+        }
+    }
+
+    /// The image under the gamma function, between two of its poles. There its size falls and then rises.
+    fn gamma(self) -> Self {
+        let ends = self.map(libm::tgamma);
+        if digamma(self.low) >= 0.0 || digamma(self.high) <= 0.0 {
+            return ends;
+        }
+        // Below zero, nothing is assumed of the least size.
+        ends.hull(Self::point(if self.low > 0.0 { LEAST_GAMMA } else { 0.0 }))
+    }
+
     /// Cuts at zero, where signs change, or else in the middle, on a scale of ratios if it spans decades.
     fn halves(self) -> Option<[Self; 2]> {
         let Self { low, high } = self;
@@ -138,6 +164,11 @@ impl Op {
             Op::Step => a.map(|a| f64::from(a > 0.0)),
             Op::Erf => a.map(libm::erf),
             Op::Logistic => a.map(|a| 1.0 / (1.0 + libm::exp(-a))),
+            Op::Mod if !b.contains(0.0) => a.modulo(b),
+            Op::Floor => a.map(f64::floor),
+            Op::Gamma if a.low > 0.0 || a.low.ceil() > a.high => a.gamma(),
+            Op::Sinh => a.map(libm::sinh),
+            Op::Cosh => a.abs().map(libm::cosh),
             _ => return None,
         };
         // Overflows that meet, as in `inf - inf`, leave nothing known.

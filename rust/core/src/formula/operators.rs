@@ -89,7 +89,7 @@ macro_rules! operators {
             },)*]
         };
 
-                impl Op {
+        impl Op {
             /// The operator's value on one vector. A unary one ignores the second.
             #[inline(always)]
             #[allow(unused_variables)]
@@ -175,7 +175,9 @@ operators! {
         python "{0} ** 2", c "pow({0}, 2)", excel "POWER({0},2)", sympy "{0} ** 2";
     Sqrt "sqrt" [], cost 1, units Raised(0.5), value a.sqrt(), slopes [unless_zero::<S, T>(s, a, n!(0.5) / v)],
         python "xp.sqrt({0})", c "sqrt({0})", excel "SQRT({0})", sympy "sqrt({0})";
-    Exp "exp" [], cost 2, units Dimensionless, value T::exp(s, a), slopes [v],
+    // A finite slope where it overflows gives `1/(1 + exp(u))` the slope 0, not 0 times infinity.
+    Exp "exp" [], cost 2, units Dimensionless, value T::exp(s, a),
+        slopes [v.simd_gt(n!(f64::MAX)).select(n!(f64::MAX), v)],
         python "xp.exp({0})", c "exp({0})", excel "EXP({0})", sympy "exp({0})";
     Log "log" ["ln"], cost 2, units Dimensionless, value T::log(s, a), slopes [n!(1.0) / a],
         python "xp.log({0})", c "log({0})", excel "LN({0})", sympy "log({0})";
@@ -215,6 +217,17 @@ operators! {
         slopes [v * (n!(1.0) - v)],
         python "special.expit({0})", c "1 / (1 + exp(-{0}))", excel "1/(1+EXP(MIN(-{0},709)))",
         sympy "1 / (1 + exp(-{0}))";
+    Mod "mod" ["%"], cost 3, units Same, value modulo::<S, T>(s, a, b), slopes [n!(1.0), ((v - a) / b).round_ties_even()],
+        python "xp.remainder({0}, {1})", c "floored_mod({0}, {1})", excel "MOD({0},{1})", sympy "Mod({0}, {1})";
+    Floor "floor" [], cost 3, units Dimensionless, value a.floor(), slopes [n!(0.0)],
+        python "xp.floor({0})", c "floor({0})", excel "INT({0})", sympy "floor({0})";
+    Gamma "gamma" ["factorial"], cost 3, units Dimensionless, value each_lane::<S, T>(s, a, libm::tgamma),
+        slopes [v * each_lane::<S, T>(s, a, digamma)],
+        python "gamma_function({0})", c "tgamma({0})", excel "GAMMA({0})", sympy "gamma({0})";
+    Sinh "sinh" [], cost 3, units Dimensionless, value T::sinh(s, a), slopes [T::cosh(s, a)],
+        python "xp.sinh({0})", c "sinh({0})", excel "SINH({0})", sympy "sinh({0})";
+    Cosh "cosh" [], cost 3, units Dimensionless, value T::cosh(s, a), slopes [T::sinh(s, a)],
+        python "xp.cosh({0})", c "cosh({0})", excel "COSH({0})", sympy "cosh({0})";
 }
 
 /// Runs a short kernel in place, and a long one as a function of its own, which compiles many times faster.
@@ -236,6 +249,35 @@ fn power<S: Simd, T: Real>(simd: S, a: T::Native<S>, b: T::Native<S>) -> T::Nati
     let signed = (whole & !half.trunc().simd_eq(half)).select(size.copysign(a), size);
     let real = (a.simd_lt(zero) & a.is_finite() & !whole).select(one * T::of(f64::NAN), signed);
     b.simd_eq(zero).select(one, real)
+}
+
+/// The remainder with the sign of `b`, exactly as Python's `%` gives it.
+#[inline(always)]
+fn modulo<S: Simd, T: Real>(simd: S, a: T::Native<S>, b: T::Native<S>) -> T::Native<S> {
+    SimdBase::from_fn(simd, |lane| {
+        let (a, b) = (a[lane].widen(), b[lane].widen());
+        let rest = a % b;
+        T::of(if rest != 0.0 && (rest < 0.0) != (b < 0.0) { rest + b } else { rest })
+    })
+}
+
+#[inline(always)]
+fn each_lane<S: Simd, T: Real>(simd: S, a: T::Native<S>, function: fn(f64) -> f64) -> T::Native<S> {
+    SimdBase::from_fn(simd, |lane| T::of(function(a[lane].widen())))
+}
+
+/// The slope of `log(gamma(x))`: reflected to positive `x`, raised by recurrence, and then Stirling's series.
+pub(super) fn digamma(mut x: f64) -> f64 {
+    if x < 0.0 {
+        return digamma(1.0 - x) - std::f64::consts::PI / libm::tan(std::f64::consts::PI * x.fract());
+    }
+    let mut sum = 0.0;
+    while x < 12.0 {
+        sum -= 1.0 / x;
+        x += 1.0;
+    }
+    let terms = [1.0 / 132.0, -1.0 / 240.0, 1.0 / 252.0, -1.0 / 120.0, 1.0 / 12.0];
+    sum + libm::log(x) - 0.5 / x - terms.iter().fold(0.0, |series, term| (series + term) / (x * x))
 }
 
 /// A row at zero stays there however the constants move, so its slope is zero and not 0/0.

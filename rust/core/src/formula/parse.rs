@@ -1,4 +1,4 @@
-//! Python syntax to trees, by recursive descent. `^` also means a power.
+//! Python syntax to trees, by recursive descent. `^` also means a power, and `factorial(u)` is `gamma(u + 1)`.
 
 use std::f64::consts::PI;
 
@@ -15,8 +15,16 @@ const MAX_NESTING: usize = 200;
 
 /// The names that mean something in the text of a formula, and so cannot name an input there.
 pub fn reserved_names() -> Vec<&'static str> {
-    let is_word = |name: &&str| name.starts_with(char::is_alphabetic);
-    OPERATORS.iter().map(|row| row.name).filter(is_word).chain(["pi"]).collect()
+    function_names().filter(|name| Op::named(name).is_some_and(is_reserved)).chain(["pi"]).collect()
+}
+
+/// Later rows of the table are functions only before a bracket, so `gamma` can still name a column or a parameter.
+pub(super) fn is_reserved(op: Op) -> bool {
+    op <= Op::Logistic
+}
+
+fn function_names() -> impl Iterator<Item = &'static str> {
+    OPERATORS.iter().map(|row| row.name).filter(|name| name.starts_with(char::is_alphabetic))
 }
 
 /// What becomes of a name that is not known.
@@ -91,14 +99,14 @@ impl<'a> Parser<'a> {
     }
 
     fn sum(&mut self) -> Result<()> {
-        self.chain([("+", Op::Add), ("-", Op::Sub)], Self::product)
+        self.chain(&[("+", Op::Add), ("-", Op::Sub)], Self::product)
     }
 
     fn product(&mut self) -> Result<()> {
-        self.chain([("*", Op::Mul), ("/", Op::Div)], Self::signed)
+        self.chain(&[("*", Op::Mul), ("/", Op::Div), ("%", Op::Mod)], Self::signed)
     }
 
-    fn chain(&mut self, operators: [(&str, Op); 2], operand: fn(&mut Self) -> Result<()>) -> Result<()> {
+    fn chain(&mut self, operators: &[(&str, Op)], operand: fn(&mut Self) -> Result<()>) -> Result<()> {
         operand(self)?;
         while let Some(&(_, op)) = operators.iter().find(|(token, _)| self.eat(token)) {
             operand(self)?;
@@ -199,11 +207,16 @@ impl<'a> Parser<'a> {
             }
             return self.check_size();
         }
+        if name == "factorial" {
+            self.arguments(1)?;
+            self.nodes.extend([Node::constant(1.0), Op::Add.into(), Op::Gamma.into()]);
+            return Ok(());
+        }
         let Some(op) = Op::named(name) else {
             if self.unknown == Unknown::NamesAndCalls {
                 return self.unknown_call(name);
             }
-            let hint = suggest(name, reserved_names().into_iter().filter(|name| *name != "pi"));
+            let hint = suggest(name, function_names());
             return Err(Error::Formula(format!("unknown function '{name}' in the formula: {hint}")));
         };
         self.arguments(op.arity())?;

@@ -56,6 +56,8 @@ real!(
     cos = u35::cos_deterministic or libm::cos,
     tan = u35::tan_deterministic or libm::tan,
     tanh = u35::tanh or libm::tanh,
+    sinh = u35::sinh or libm::sinh,
+    cosh = u35::cosh or libm::cosh,
     asin = u35::asin or libm::asin,
     acos = u35::acos or libm::acos,
     atan = u35::atan or libm::atan,

@@ -32,7 +32,9 @@ proptest! {
             let part = |root| Evaluator::value_at(&nodes[eqsift_core::formula::tree::subtree(nodes, root)], at);
             let parts: Vec<f64> = (0..nodes.len()).map(part).collect();
             // Past an overflow the evaluator's value is not the tree's, and near one rounding decides a wave.
-            if regular && !parts.iter().any(|part| part.abs() > 1e6) {
+            // It also decides a jump, or a power of a negative base, where a part is nearly whole.
+            let is_nearly_whole = |part: &f64| part.fract() != 0.0 && (part - part.round()).abs() < 1e-12;
+            if regular && !parts.iter().any(|part| part.abs() > 1e6 || is_nearly_whole(part)) {
                 let (value, Interval { low, high }) = (parts[nodes.len() - 1], enclosure.unwrap_or(Interval::ALL));
                 let slack = 1e-7 * (1.0 + value.abs());
                 prop_assert!(low - slack <= value && value <= high + slack, "{} is {value}", tree.text(&names()));
