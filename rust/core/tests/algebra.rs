@@ -29,6 +29,12 @@ fn known_forms_get_shorter() {
         ("sin(-x)*cos(-y)", "-sin(x)*cos(y)"),
         ("a*(1/(4*pi))/b", "a/(4*pi*b)"),
         ("sqrt(a**2*b)", "a*sqrt(b)"),
+        ("max(0, 2.6*x - 1.3)", "2.6*max(x - 0.5, 0)"),
+        ("min(min(x, 3), 2)", "min(x, 2)"),
+        ("max(a, 0) + min(x, x + 1)", "a + x"),
+        ("abs(max(x, 0))", "max(x, 0)"),
+        ("step(3.7*a*x) + step(a)", "step(x) + 1"),
+        ("cosh(-x)*sinh(-y)", "-sinh(y)*cosh(x)"),
     ] {
         assert_eq!(simplified(text, OpSet::ALL), expected, "from {text}");
     }

@@ -16,7 +16,7 @@ pub mod variation;
 
 use serde::{Deserialize, Serialize};
 
-pub use algebra::Algebra;
+pub use algebra::{Algebra, grid_step};
 pub use bulk::{Layout, NotFinite};
 pub use columns::Columns;
 pub use definitions::{Definition, Definitions};
@@ -61,9 +61,8 @@ impl Formula {
 
     fn read(text: &str, names: &mut Vec<String>, unknown: Unknown) -> Result<Self> {
         let formula = Self::try_from(parse::parse(text, names, unknown, None)?)?;
-        // Printing adds brackets, as in `-(-a)`, and what is printed must be within the limits too.
-        parse::parse(&formula.text(names), names, Unknown::Refused, None)?;
-        Ok(formula)
+        // Printing adds brackets, as in `-(-a)`, and moves signs. What is printed must read back as this tree.
+        Self::try_from(parse::parse(&formula.text(names), names, Unknown::Refused, None)?)
     }
 
     /// A formula that is one number.

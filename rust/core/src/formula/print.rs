@@ -1,7 +1,7 @@
 //! Trees to Python syntax, with only the brackets that keep the order of operations.
 
 use super::numbers::{Simple, round_to_digits};
-use super::{Node, Op};
+use super::{Node, Op, tree};
 
 /// How tightly a piece of text binds, as in Python.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -24,7 +24,7 @@ impl Text {
 pub(super) fn print(nodes: &[Node], names: &[String], digits: Option<usize>) -> String {
     use Binding::*;
     let mut stack: Vec<Text> = Vec::new();
-    for node in nodes {
+    for (index, node) in nodes.iter().enumerate() {
         let mut arguments = stack.split_off(stack.len() - node.op.arity()).into_iter();
         let mut next = |binding| arguments.next().expect("arity was counted").at_least(binding);
         // A call of a user's operator points at its name as an input does.
@@ -35,8 +35,10 @@ pub(super) fn print(nodes: &[Node], names: &[String], digits: Option<usize>) -> 
             Op::Constant | Op::Parameter => number(node.value, digits),
             Op::Add | Op::Sub => {
                 let (first, second) = (next(Sum), next(Product));
-                // A reader expects `a - 2*b`. Full text stays as it is, so that it reads back as the same tree.
-                match second.strip_prefix('-').filter(|_| digits.is_some()) {
+                // A reader expects `a - 2*b`, which has the very same values as `a + -2*b`. Full text keeps the
+                // sign in `a + -b`, which counts towards the complexity.
+                let is_of_number = || nodes[tree::subtree(nodes, index - 1).start].value < 0.0;
+                match second.strip_prefix('-').filter(|_| digits.is_some() || is_of_number()) {
                     Some(size) => {
                         Text(format!("{first} {} {size}", if node.op == Op::Add { '-' } else { '+' }), Sum)
                     }

@@ -41,3 +41,16 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn signs_remainders_and_factorials_are_read_as_in_python() {
+    for (text, printed) in [
+        ("a + -2.5*b - -3", "a - 2.5*b + 3"),
+        ("-a % 3*b", "mod(-a, 3)*b"),
+        ("factorial(a)", "gamma(a + 1)"),
+        ("gamma*gamma(floor)", "gamma*gamma(floor)"),
+    ] {
+        let (formula, names) = Formula::parse_free(text).unwrap();
+        assert_eq!(formula.text(&names), printed);
+    }
+}

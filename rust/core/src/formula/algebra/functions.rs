@@ -20,7 +20,7 @@ impl Algebra<'_> {
                 self.exp(b.scaled(base.ln()))
             }
             (Op::Pow, ..) if a.argument_of(Op::Exp).is_some() => self.exp(self.multiply(self.log(a), b)),
-            (Op::Min | Op::Max, ..) if a == b => a,
+            (Op::Min | Op::Max, ..) => self.extreme(op, a, b),
             _ => Sum::atom(Atom::Call(op, [a, b].into())),
         }
     }
@@ -39,11 +39,12 @@ impl Algebra<'_> {
         match op {
             Op::Exp => self.exp(argument),
             Op::Log => self.log(argument),
-            Op::Cos | Op::Abs if runs_backwards => self.call(op, argument.scaled(-1.0)),
-            Op::Sin | Op::Tan | Op::Tanh | Op::Asin | Op::Atan | Op::Erf if runs_backwards => {
+            Op::Cos | Op::Cosh | Op::Abs if runs_backwards => self.call(op, argument.scaled(-1.0)),
+            Op::Sin | Op::Tan | Op::Sinh | Op::Tanh | Op::Asin | Op::Atan | Op::Erf if runs_backwards => {
                 self.call(op, argument.scaled(-1.0)).scaled(-1.0)
             }
             Op::Abs => self.abs(argument),
+            Op::Step => self.step(argument),
             Op::Sin | Op::Cos => self.wave(op, argument),
             _ => plain_call(op, argument),
         }
@@ -52,7 +53,7 @@ impl Algebra<'_> {
     /// Moves numbers and logarithms out of the exponent.
     fn exp(&self, exponent: Sum) -> Sum {
         let (mut outside, mut inside) = (Term::number(1.0), Vec::new());
-        for term in exponent.0 {
+        for term in self.with_number_as_origin(exponent.on_one_origin()).0 {
             if let Some(base) = term.argument_of(Op::Log) {
                 outside = outside.times(&self.raise_term(base.clone().normalised(), term.coefficient));
             } else if term.factors.is_empty() && term.coefficient.abs() < LARGEST_EXPONENT {
@@ -117,6 +118,40 @@ impl Algebra<'_> {
         let call =
             (!signed.is_empty()).then(|| (Atom::Call(Op::Abs, [Term::new(1.0, signed).into()].into()), 1.0));
         Term::new(term.coefficient.abs(), free.into_iter().chain(call)).into()
+    }
+
+    /// Drops the positive factors of the argument.
+    fn step(&self, argument: Sum) -> Sum {
+        let mut term = argument.normalised();
+        term.coefficient = term.coefficient.signum();
+        term.factors.retain(|factor| !self.is_positive(&factor.0));
+        let sign = Sum::from(term);
+        sign.as_number().map_or_else(|| plain_call(Op::Step, sign), |sign| Sum::number(f64::from(sign > 0.0)))
+    }
+
+    /// `min` or `max`, with a number last, and with an offset and a positive factor moved out.
+    fn extreme(&self, op: Op, a: Sum, b: Sum) -> Sum {
+        for (high, low) in [(&a, &b), (&b, &a)] {
+            if self.is_never_negative(&high.clone().plus(low.scaled(-1.0))) {
+                return if op == Op::Max { high.clone() } else { low.clone() };
+            }
+        }
+        let (a, b) =
+            if a.as_number().is_some() || (b.as_number().is_none() && b < a) { (b, a) } else { (a, b) };
+        let ((offset, varying), other_offset) = (a.split_number(), b.split_number().0);
+        if offset != 0.0 && other_offset != 0.0 {
+            return self.extreme(op, varying, b.plus(Sum::number(-offset))).plus(Sum::number(offset));
+        }
+        if let [Term { factors, coefficient: 1.0 }] = a.0.as_slice()
+            && let [(Atom::Call(inner, arguments), 1.0)] = factors.as_slice()
+            && let (true, Some(limit), Some(other)) =
+                (*inner == op, arguments.last().and_then(Sum::as_number), b.as_number())
+        {
+            return self.extreme(op, arguments[0].clone(), Sum::number(op.of(limit, other)));
+        }
+        let has_unit = a.0.iter().chain(&b.0).any(|term| term.coefficient.abs() == 1.0);
+        let scale = varying.0.last().filter(|_| !has_unit).map_or(1.0, |term| term.coefficient.abs());
+        Sum::atom(Atom::Call(op, [a.scaled(1.0 / scale), b.scaled(1.0 / scale)].into())).scaled(scale)
     }
 
     /// Brings the phase of a sine or cosine nearest to zero, where fitting may find that it is not needed.

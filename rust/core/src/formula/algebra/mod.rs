@@ -2,22 +2,32 @@
 //! written back. Values are kept wherever the original is finite and the inputs are within their known bounds.
 
 mod functions;
+mod present;
 mod rewrite;
+mod shift;
 mod write;
 
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use super::numbers::clean;
+pub use present::grid_step;
+use shift::Shift;
+
+use super::numbers::{Simple, clean};
 use super::tree::split;
 use super::{Node, Op, OpSet};
 
 /// What a power is taken of.
 #[derive(Debug, Clone, PartialEq, PartialOrd)]
 enum Atom {
+    /// A number that is written before the other terms of its sum. Only the written form has these.
+    Leading(f64),
     Input(u32),
+    Shifted(Shift),
     Group(Rc<Sum>),
     Call(Op, Rc<[Sum]>),
+    /// A part that is laid out already. Only the written form has these.
+    Written(Rc<[Node]>),
 }
 
 type Factor = (Atom, f64);
@@ -39,6 +49,11 @@ fn order<T: PartialOrd>(a: &T, b: &T) -> Ordering {
 
 fn is_whole(value: f64) -> bool {
     value.fract() == 0.0
+}
+
+/// Whether a number is written as a parameter.
+fn is_fitted(value: f64) -> bool {
+    Simple::exactly(value).is_none()
 }
 
 /// `a + b`, or zero if they differ only by rounding.
@@ -132,12 +147,20 @@ impl Sum {
         Self::new(self.0.into_iter().chain(other.0))
     }
 
+    fn replacing(&self, removed: &[usize], added: Self) -> Self {
+        let kept = self.0.iter().enumerate().filter(|(index, _)| !removed.contains(index));
+        Self::new(kept.map(|(_, term)| term.clone()).chain(added.0))
+    }
+
     /// The sum as one term, exactly as it stands.
     fn grouped(mut self) -> Term {
         match self.0.len() {
             0 => Term::number(0.0),
             1 => self.0.remove(0),
-            _ => Term { factors: vec![(Atom::Group(Rc::new(self)), 1.0)], coefficient: 1.0 },
+            _ => self.as_one_shift().unwrap_or_else(|| Term {
+                factors: vec![(Atom::Group(Rc::new(self)), 1.0)],
+                coefficient: 1.0,
+            }),
         }
     }
 
@@ -204,8 +227,9 @@ impl Algebra<'_> {
         match root.op {
             Op::Input => Sum::atom(Atom::Input(root.input)),
             Op::Constant | Op::Parameter => Sum::number(root.value),
-            Op::Add => a().plus(b()),
-            Op::Sub => a().plus(b().scaled(-1.0)),
+            Op::Add | Op::Sub => self.shifted(root.op, first, second).unwrap_or_else(|| {
+                a().plus(if root.op == Op::Sub { b().scaled(-1.0) } else { b() }).on_one_origin()
+            }),
             Op::Neg => a().scaled(-1.0),
             Op::Mul => self.multiply(a(), b()),
             Op::Div => self.multiply(a(), self.raise(b(), -1.0)),
@@ -247,12 +271,25 @@ impl Algebra<'_> {
 
     fn is_at_least_zero(&self, atom: &Atom) -> bool {
         match atom {
-            Atom::Input(input) => self.lowest.get(*input as usize).is_some_and(|&lowest| lowest >= 0.0),
-            Atom::Call(op, _) => matches!(op, Op::Exp | Op::Abs | Op::Acos | Op::Logistic | Op::Step),
-            Atom::Group(sum) => {
-                sum.0.iter().all(|term| term.coefficient > 0.0 && self.has_no_sign(&term.factors))
+            Atom::Input(input) => self.lowest_of(*input) >= 0.0,
+            Atom::Shifted(shift) => self.lowest_of(shift.input) >= shift.origin,
+            Atom::Call(Op::Max, arguments) => arguments.iter().any(|sum| self.is_never_negative(sum)),
+            Atom::Call(Op::Min, arguments) => arguments.iter().all(|sum| self.is_never_negative(sum)),
+            Atom::Call(op, _) => {
+                matches!(op, Op::Exp | Op::Abs | Op::Acos | Op::Logistic | Op::Step | Op::Cosh)
             }
+            Atom::Group(sum) => self.is_never_negative(sum),
+            Atom::Leading(number) => *number >= 0.0,
+            Atom::Written(_) => false,
         }
+    }
+
+    fn is_never_negative(&self, sum: &Sum) -> bool {
+        sum.0.iter().all(|term| term.coefficient > 0.0 && self.has_no_sign(&term.factors))
+    }
+
+    fn lowest_of(&self, input: u32) -> f64 {
+        self.lowest.get(input as usize).copied().unwrap_or(f64::NEG_INFINITY)
     }
 
     fn has_no_sign(&self, factors: &[Factor]) -> bool {
@@ -260,6 +297,6 @@ impl Algebra<'_> {
     }
 
     fn is_positive(&self, atom: &Atom) -> bool {
-        matches!(atom, Atom::Input(input) if self.lowest.get(*input as usize).is_some_and(|&lowest| lowest > 0.0))
+        matches!(atom, Atom::Input(input) if self.lowest_of(*input) > 0.0)
     }
 }

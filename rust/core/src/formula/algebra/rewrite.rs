@@ -41,11 +41,6 @@ impl Sum {
     fn times_sum(&self, other: &Self) -> Self {
         Self::new(other.0.iter().flat_map(|part| self.times(part).0))
     }
-
-    fn replacing(&self, removed: &[usize], added: Self) -> Self {
-        let kept = self.0.iter().enumerate().filter(|(index, _)| !removed.contains(index));
-        Self::new(kept.map(|(_, term)| term.clone()).chain(added.0))
-    }
 }
 
 impl Algebra<'_> {
@@ -118,7 +113,7 @@ impl Algebra<'_> {
     fn inner_neighbours(&self, term: &Term, factor: usize, offer: &mut dyn FnMut(Term)) {
         let (atom, power) = &term.factors[factor];
         match atom {
-            Atom::Input(_) => {}
+            Atom::Leading(_) | Atom::Input(_) | Atom::Shifted(_) | Atom::Written(_) => {}
             Atom::Group(inner) => self.neighbours(inner, &mut |form| {
                 offer(term.without(factor).times(&self.raise_term(form.grouped(), *power)));
             }),

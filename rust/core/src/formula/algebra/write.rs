@@ -1,6 +1,6 @@
 //! Sums back to trees, laid out as a person would write them.
 
-use super::{Algebra, Atom, Factor, Node, Op, Sum, Term, is_whole};
+use super::{Algebra, Atom, Factor, Node, Op, Sum, Term, is_fitted, is_whole};
 use crate::formula::numbers::{Simple, clean};
 
 impl Algebra<'_> {
@@ -13,12 +13,28 @@ impl Algebra<'_> {
     /// A positive term first, so that no sign is spent, and otherwise the number last.
     fn write_sum(&self, sum: &Sum, out: &mut Vec<Node>) {
         let Some(lowest) = sum.0.first() else { return out.push(Node::constant(0.0)) };
+        if lowest.factors.is_empty()
+            && is_fitted(lowest.coefficient)
+            && let Some(fixed) = sum.with_fixed_origins()
+        {
+            return self.write_sum(&fixed, out);
+        }
         let (number, others) = sum.0.split_at(usize::from(lowest.factors.is_empty()));
         let terms = others.iter().chain(number).enumerate();
         let positive = terms.clone().find(|(_, term)| term.coefficient > 0.0);
         let (leading, first) = positive.unwrap_or((0, others.first().unwrap_or(lowest)));
+        self.write_terms(first, terms.filter(|(index, _)| *index != leading).map(|(_, term)| term), out);
+    }
+
+    /// Writes the sum of terms in this order.
+    pub(super) fn write_terms<'t>(
+        &self,
+        first: &Term,
+        others: impl Iterator<Item = &'t Term>,
+        out: &mut Vec<Node>,
+    ) {
         self.write_term(first.coefficient, first, out);
-        for (_, term) in terms.filter(|(index, _)| *index != leading) {
+        for term in others {
             let subtracts =
                 term.coefficient < 0.0 && self.operators.has(Op::Sub) || !self.operators.has(Op::Add);
             self.write_term(if subtracts { -term.coefficient } else { term.coefficient }, term, out);
@@ -50,7 +66,18 @@ impl Algebra<'_> {
                 term.factors.iter().enumerate().filter(|(_, factor)| is_above(factor) == above)
             {
                 if factor.1.abs() == 1.0 && (divides || factor.1 > 0.0) {
-                    self.write_atom(&factor.0, out);
+                    match &factor.0 {
+                        Atom::Shifted(shift) => shift.write(std::mem::take(&mut negates), out),
+                        // An origin in the exponent would only repeat a fitted amplitude.
+                        Atom::Call(Op::Exp, exponent) if is_fitted(size) => {
+                            self.write_sum(
+                                exponent[0].with_fixed_origins().as_ref().unwrap_or(&exponent[0]),
+                                out,
+                            );
+                            out.push(Op::Exp.into());
+                        }
+                        atom => self.write_atom(atom, out),
+                    }
                 } else if !term.factors[..index].iter().any(|other| shares(factor, other)) {
                     let power = if divides { factor.1.abs() } else { factor.1 };
                     let members = term.factors.iter().filter(|other| shares(factor, other));
@@ -107,6 +134,9 @@ impl Algebra<'_> {
     fn write_atom(&self, atom: &Atom, out: &mut Vec<Node>) {
         match atom {
             Atom::Input(input) => out.push(Node::input(*input as usize)),
+            Atom::Leading(number) => out.push(Node::number(*number)),
+            Atom::Shifted(shift) => shift.write(false, out),
+            Atom::Written(nodes) => out.extend_from_slice(nodes),
             Atom::Group(sum) => self.write_sum(sum, out),
             Atom::Call(op, arguments) => {
                 arguments.iter().for_each(|argument| self.write_sum(argument, out));
