@@ -222,6 +222,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, content, messa
         ("x,y\n1,2\n\n3,oops\n5,6\n", "line 4: 'oops' in column 'y'"),
         ("x,y\nabout 1,2\n3,4\n5,6\n", "line 2: 'about 1' in column 'x'"),
         ("x,y\noops,1\n3,4\n5,6\n", "line 2: 'oops' in column 'x'"),
+        ("x,y\n1,2\nlost,failed\n3,4\n5,7\n6,9\n", "line 3"),
         ("x,y\n1,2\npaused\n3,4\n5,7\n", "line 3: 'paused'"),
         ("x,y\n1,2\n3,4\nblank,0.5\n", "line 4: 'blank'"),
         ("x,y\n1,<0.01\n2,0.2\n3,0.4\n", "line 2: '<0.01'.*limit"),

@@ -51,6 +51,7 @@ def test_the_means_under_groups_are_no_data(read):
         table(["good", "average"] * 5),
         table(["H", "C"] * 5, "N,3,4.4"),
         "s,x,y\nS1,1,2\nS2,2,4\nCheck,3,6",
+        "y\n3.5\n-7\n13\n\n3",
         "s,x,y\na,1,2\nb,2,4\nc,3,6",
         "x,y\n" + "\n".join(f"{0.001 * 2**i:.3g},{0.003 * 2**i:.3g}" for i in range(14)),
         "x,y\n" + "\n".join(f"{x},{1.2345 * x:.4f}" for x in (100, 200, 400, 500, 300)),

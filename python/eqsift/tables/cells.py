@@ -117,15 +117,31 @@ def matches(column: pa.Array, pattern: str) -> Mask:
     return np.asarray(pc.match_substring_regex(column, pattern).fill_null(False))
 
 
+def bytes_of(column: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+    """The bytes under a column of text, and the places at which its cells start and end."""
+    _, ends, text = column.buffers()
+    return np.frombuffer(text or b" ", np.uint8), np.frombuffer(ends, np.int32)[column.offset :][
+        : len(column) + 1
+    ]
+
+
 def holds(column: pa.Array, character: str) -> bool:
-    """A quick scan of the bytes, which may say yes for a cell that is no longer in the column."""
-    data = column.buffers()[2] if column.type == pa.string() else None
-    return data is not None and bool((np.frombuffer(data, np.uint8) == ord(character)).any())
+    """A quick scan of the bytes, which may say yes for a cell that is now null."""
+    if column.type != pa.string() or not len(column):
+        return False
+    text, ends = bytes_of(column)
+    return bool((text[ends[0] : ends[-1]] == ord(character)).any())
 
 
 def is_empty(column: pa.Array) -> Mask:
     """Which cells hold nothing at all."""
     return np.asarray(pc.equal(trimmed(column), "") if column.type == pa.string() else column.is_null())
+
+
+def set_apart(lines: NDArray[np.int64]) -> Mask:
+    """Which rows have an empty line over them, unless that is the file's habit."""
+    gaps = np.diff(lines, prepend=lines[:1]) > 1
+    return gaps if 2 * gaps.sum() < len(gaps) else np.zeros_like(gaps)
 
 
 @dataclass(frozen=True)
@@ -158,15 +174,12 @@ class Cells:
 
     def where(self, keep: Mask, notice: str | None = None) -> "Cells":
         """Some of the rows, and what to say of the others."""
+        count = int(keep.sum())
+        is_top = keep[:count].all()  # then nothing is copied
         return replace(
             self,
-            columns=[column.filter(keep) for column in self.columns],
+            columns=[column[:count] if is_top else column.filter(keep) for column in self.columns],
             lines=self.lines[keep],
             stored=[mask[keep] for mask in self.stored],
             notices=[*self.notices, notice] if notice else self.notices,
         )
-
-    def set_apart(self) -> Mask:
-        """Which rows have an empty line over them, unless that is the file's habit."""
-        gaps = np.diff(self.lines, prepend=self.lines[:1]) > 1
-        return gaps if 2 * gaps.sum() < len(gaps) else np.zeros_like(gaps)

@@ -36,12 +36,13 @@ class DecimalMarks:
         self.cells, self.decimal = cells, decimal
 
     def of(self, column: pa.Array, name: str) -> str:
-        """The mark of a column of trimmed numbers. The caller refuses the cells that have the other."""
+        """The mark of a column of numbers. The caller refuses the cells that have the other."""
         if self.decimal:
             return self.decimal
         votes = _votes(column)
         if votes and not holds(column, OTHER[mark := votes.most_common(1)[0][0]]):
             return mark
+        column = trimmed(column)
         doubtful = {mark: matches(column, _DOUBTFUL % mark) for mark in ".,"}
         counts = +Counter({mark: int(cells.sum()) for mark, cells in doubtful.items()})
         mark = next((mark for mark, _ in (votes or counts).most_common()), ".")

@@ -19,7 +19,7 @@ GAP = re.compile(r"[ \t]{2,}|\t")
 _LINE = re.compile(r'(?=[\s\S])(?:(?<![^,;\t\r\n])"[^"]{0,100}"(?![^,;\t\r\n])|[^\r\n])*+(?:\r\n?|\n)?')
 _MAY_BE_DATA = re.compile(r'[ \t",;|+.-]*\d|(?![#%] )(?>.*?[,;|\t ]"?[-+]?\.?\d){2}')
 """A line that starts with a number or has two. A detail has a name and one value."""
-_LIKE_LINES = 150
+_LIKE_LINES = 100
 """This many like lines with digits in them are enough to judge a file, or fewer if they are long."""
 _SAMPLE_CHARACTERS = 50_000
 _LONGEST_LINE = 500_000
@@ -173,9 +173,10 @@ def _has_aligned_decimal_commas(head: _Head) -> bool:
 
 
 def _is_several_numbers(cell: str) -> bool:
+    if kind_of(cell) is not Kind.WORD:
+        return False
     parts = re.split(r"[\s;|]+", cell)
-    is_one = len(parts) == 1 or kind_of(cell) is not Kind.WORD
-    return not is_one and is_number(parts[0]) and is_number(parts[-1]) and not are_stamps([cell])
+    return len(parts) > 1 and is_number(parts[0]) and is_number(parts[-1]) and not are_stamps([cell])
 
 
 def _choose_separator(head: _Head, decimal: str | None, header: int | None) -> tuple[str, Layout]:

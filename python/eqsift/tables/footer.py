@@ -4,16 +4,29 @@ import re
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from eqsift.tables.cells import Cells, Kind, Mask, is_empty, kind_of, without_missing
+from eqsift.tables.cells import (
+    Cells,
+    Kind,
+    Mask,
+    Row,
+    bytes_of,
+    filled,
+    is_empty,
+    kind_of,
+    set_apart,
+    without_missing,
+)
 from eqsift.tables.layout import HEADER_HINT
 from eqsift.tables.numbers import quantity_parts
 from eqsift.tables.shape import MINOR_SHARE
 
 _MOST_TRIED = 2000
 """So many rows are looked at one by one."""
+_STARTS, _ENDS = (
+    np.isin(np.arange(256), list(characters)) for characters in (b"0123456789+-", b"0123456789")
+)
 
 
 def without_empty_rows(cells: Cells, drop_missing: bool) -> Cells:
@@ -38,37 +51,24 @@ def without_footer(cells: Cells, is_chosen: bool) -> Cells:
     """The rows of the table alone. If the user gave its header, it `is_chosen`, and no other is a rival."""
     if not cells.numeric or any(cells.columns[index].type != pa.string() for index in cells.numeric):
         return cells  # Arrow found a number or a gap in every row
-    cells = _without_repeated_header(cells)
-    if (end := _Rows(cells).end(is_chosen)) < len(cells.lines):
+    rows = _Rows(cells)
+    if (repeats := rows.repeats_of_header()).any():
+        notice = f"skipped the header where it is repeated, first on line {cells.lines[repeats.argmax()]}"
+        rows = _Rows(cells := cells.where(~repeats, notice))
+    if (end := rows.end(is_chosen)) < len(cells.lines):
         notice = f"skipped the text under the data, from line {cells.lines[end]}"
         cells = cells.where(np.arange(len(cells.lines)) < end, notice)
     return cells
-
-
-def _without_repeated_header(cells: Cells) -> Cells:
-    """Files that were joined, and pages of a listing, give the same names and units again."""
-    repeats = np.zeros(len(cells.lines), bool)
-    for heading in filter(None, (cells.names, cells.units)):
-        same = np.ones_like(repeats)
-        for column, cell in zip(cells.columns, heading, strict=False):
-            if same.any():
-                same &= np.asarray(pc.equal(pc.utf8_trim(column, ' "\ufeff()[]'), cell.strip("()[]")))
-        repeats |= same & any(kind_of(cell) is Kind.WORD for cell in heading)
-    if not repeats.any():
-        return cells
-    return cells.where(
-        ~repeats, f"skipped the header where it is repeated, first on line {cells.lines[repeats][0]}"
-    )
 
 
 class _Rows:
     """For each row, what it holds in the number columns."""
 
     def __init__(self, cells: Cells) -> None:
-        self.cells, self.apart = cells, cells.set_apart()
+        self.cells, self.apart = cells, set_apart(cells.lines)
         present, worded = zip(*(_kinds(cells.columns[index]) for index in cells.numeric), strict=True)
-        self.words: NDArray[np.int64] = np.sum(worded, axis=0)
-        self.numbers: NDArray[np.int64] = np.sum(present, axis=0) - self.words
+        self.words: NDArray[np.int32] = np.sum(worded, axis=0, dtype=np.int32)
+        self.numbers: NDArray[np.int32] = np.sum(present, axis=0, dtype=np.int32) - self.words
         self.is_labelled = worded[0] & (self.numbers > 0)
         self.is_misfit = np.isin(cells.lines, list(cells.faults))
         is_data = (2 * self.numbers > len(cells.numeric)) & (self.words == 0) & ~self.is_misfit
@@ -99,6 +99,17 @@ class _Rows:
             row -= 1
         return row
 
+    def repeats_of_header(self) -> Mask:
+        """Files that were joined, and pages of a listing, give the same names and units again."""
+
+        def bare(row: Row) -> Row:
+            return [cell.strip("\ufeff()[]") for cell in row[: filled(row)]]
+
+        headings = [bare(row) for row in (self.cells.names, self.cells.units) if row]
+        repeats = (self.words > 0) & (self.numbers == 0)
+        repeats[repeats] = [bare(self.cells.row(row)) in headings for row in np.flatnonzero(repeats).tolist()]
+        return np.asarray(repeats)
+
     def _starts_text(self, index: int) -> bool:
         """Whether an odd row is text, and no record with a gap or a slip in it."""
         first, *rest = [cell for cell in self.cells.row(index) if cell] or [""]
@@ -125,8 +136,12 @@ class _Rows:
 
 def _kinds(column: pa.Array) -> tuple[Mask, Mask]:
     """Which cells are not missing, and which of those are words."""
-    cells = without_missing(column)
-    # Trimming is far quicker than a pattern, and leaves few cells to try.
-    worded = np.array(pc.not_equal(pc.ascii_trim(cells, "0123456789.,+-eE"), "").fill_null(False))
-    worded[worded] = np.asarray(quantity_parts(cells.filter(worded))["number"].is_null())
-    return np.asarray(cells.is_valid()), worded
+    # Most cells start and end as a number does, which their bytes show far sooner than a pattern.
+    text, ends = bytes_of(column)
+    is_plain = _STARTS[text.take(ends[:-1], mode="clip")] & _ENDS[text.take(ends[1:] - 1, mode="clip")]
+    doubtful = np.flatnonzero(~is_plain | (ends[1:] == ends[:-1]))
+    cells = without_missing(column.take(doubtful))
+    present, worded = np.ones(len(column), bool), np.zeros(len(column), bool)
+    present[doubtful] = cells.is_valid()
+    worded[doubtful] = present[doubtful] & np.asarray(quantity_parts(cells)["number"].is_null())
+    return present, worded

@@ -152,12 +152,15 @@ class _Head:
         def names(block: list[int]) -> Row | None:
             return None if (at := self._heading_over(block[0])) is None else self.rows[at]
 
+        # A row of words that touches the rows above it is a slip sooner than a header.
+        at = self._heading_over(longest[0])
+        is_headed = at is not None and at - 1 not in data
         return next(
             block[0]
             for block in blocks
             if block is longest
             or len(block) >= max(2, MINOR_SHARE * len(longest))
-            or (names(block) and names(longest) in (None, names(block)))
+            or (names(block) and (not is_headed or names(block) == names(longest)))
         )
 
     def _heading_over(self, first: int) -> int | None:
@@ -232,11 +235,10 @@ class _Head:
             return (at, None) if is_under_title else (at - 1, at)
         if not self._are_names(row) or filled(row) != self.filled:
             return None
-        # A comment that is punctuated as the data are, and not as a sentence, outranks a line above it.
-        is_like_data = self.separator != " " and at not in self.prose
-        return (
-            (at, None) if heading is None or is_like_data or self._is_sentence(self.rows[heading]) else None
-        )
+        if heading is None or self._is_sentence(self.rows[heading]):
+            return at, None
+        # The line above is a title if only it is punctuated as a sentence, or if this starts as "% yield".
+        return (at, None) if at not in self.prose and (heading in self.prose or row[0][:1] == "%") else None
 
     def _lacks_index_name(self, first: int) -> bool:
         """R and pandas write no heading at all over their row numbers."""

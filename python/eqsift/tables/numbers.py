@@ -117,9 +117,7 @@ class NumberReader:
 
         mark = "," if holds(column, ",") else "."
         values = plain_numbers(column, mark)
-        if values is not None and (
-            not holds(column, mark) or self.marks.of(written(without_missing(column)), name) == mark
-        ):
+        if values is not None and (not holds(column, mark) or self.marks.of(written(column), name) == mark):
             return Numbers(values)
         spread = without_missing(column.take(np.arange(0, len(column), 1 + len(column) // _SAMPLE)))
         if len(spread) - spread.null_count > _SAMPLE / 4 and quantity_parts(spread)[

@@ -30,11 +30,10 @@ class Shape:
 
     def count(self, row: Row) -> tuple[int, int]:
         """How many numbers and how many words a row has in the number columns."""
-        kinds = {i: kind_of(cell) for i, cell in zip(self.numeric, self.over(row), strict=True)}
-        numbers = sum(
-            k is Kind.NUMBER or (k is Kind.QUANTITY and i in self.with_units) for i, k in kinds.items()
-        )
-        return numbers, sum(kind is not Kind.MISSING for kind in kinds.values()) - numbers
+        kinds = [kind_of(cell) for cell in self.over(row)]
+        numbers = kinds.count(Kind.NUMBER)
+        numbers += sum(kinds[self.numeric.index(i)] is Kind.QUANTITY for i in self.with_units)
+        return numbers, len(kinds) - kinds.count(Kind.MISSING) - numbers
 
     def fits(self, row: Row) -> bool:
         """Whether a row could be data."""

@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from eqsift.tables.cells import Cells, Kind, kind_of, matches, trimmed
+from eqsift.tables.cells import Cells, Kind, kind_of, matches, set_apart, trimmed
 from eqsift.tables.numbers import Floats, likely_numbers
 
 _SURE = (
@@ -69,7 +69,7 @@ class _Rows:
     def __init__(self, cells: Cells) -> None:
         self.cells, self.count = cells, len(cells.lines)
         first = max(self.count - _MOST_ROWS - 50, 0)
-        self.apart = {first + i for i in np.flatnonzero(cells.set_apart()[first:]).tolist()}
+        self.apart = {first + i for i in np.flatnonzero(set_apart(cells.lines[first:])).tolist()}
         texts = {i for i, column in enumerate(cells.columns) if column.type == pa.string()}
         self.words = {
             row: {
@@ -124,7 +124,8 @@ class _Rows:
         if is_named and (stands_out or re.match(_SURE_LABEL, self.label(row))):
             return True
         if is_named or stands_out:
-            return self._chance(row, row) <= 1
+            is_lone_number = not is_new and len(self._numbers) == 1
+            return self._chance(row, row) <= (_LABELLED_CHANCE if is_lone_number else 1)
         is_tried = self.count <= _LONG and (is_new or row == self.count - 1)
         return is_tried and self._chance(row, row) < (_LABELLED_CHANCE if is_new else _UNLABELLED_CHANCE)
 
