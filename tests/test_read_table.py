@@ -148,6 +148,7 @@ def test_a_file_as_people_save_it_gives_the_clean_table(read, form):
             {"x0": [1, 2, 3], "x1": [5, 6, 8]},
         ),
         (">>Begin<<\n1\t5\n2\t6\n>>End<<\n", {"x0": [1, 2], "x1": [5, 6]}),
+        ("day,y\n1 May 2026,3\n2 May 2026,5\n", {"y": [3, 5]}),
         ("x,y\n#N/A,5\n1,6\n", {"x": [1], "y": [6]}),
         ("x,y,note\n1,2\n3,4,odd\n5,6\n", {"x": [1, 3, 5], "y": [2, 4, 6]}),
         ('x,note\n1,"two\nlines"\n3,a;b\n', {"x": [1, 3]}),

@@ -31,6 +31,11 @@ def test_a_statistic_in_any_language_is_no_data(read, labels, label, statistic):
     assert read(table(labels, ",".join([label, *numbers])))["y"].tolist() == Y.tolist()
 
 
+def test_a_summary_may_have_its_own_heading(read):
+    rows = ["", "Statistic,x,y", f"Mean,5.5,{Y.mean():.2f}", "Least,1,2", "N,10,10", f"Max,10,{Y[-1]}"]
+    assert len(read(table(CODES, *rows))) == 10
+
+
 def test_sums_need_no_label(read):
     assert len(read(table(None, f"55,{Y.sum():.3f}"))) == 10
 
@@ -52,6 +57,7 @@ def test_the_means_under_groups_are_no_data(read):
         table(["H", "C"] * 5, "N,3,4.4"),
         "s,x,y\nS1,1,2\nS2,2,4\nCheck,3,6",
         "y\n3.5\n-7\n13\n\n3",
+        "s,y\nS1,0.1\nS2,1.0\nS3,0.9\nS4,0.6\nCheck,1.0",
         "s,x,y\na,1,2\nb,2,4\nc,3,6",
         "x,y\n" + "\n".join(f"{0.001 * 2**i:.3g},{0.003 * 2**i:.3g}" for i in range(14)),
         "x,y\n" + "\n".join(f"{x},{1.2345 * x:.4f}" for x in (100, 200, 400, 500, 300)),

@@ -165,6 +165,8 @@ class _Split:
 def _has_aligned_decimal_commas(head: _Head) -> bool:
     """Whether spaces divide columns of numbers, and every comma in them is a decimal mark."""
     lines = [line.split() for line in head.lines if not re.match(head.comment, line)]
+    if any(re.search(r"[^\W\d],[^\W\d]", word) for words in lines for word in words):
+        return False  # commas divide the names
     lines = [words for words in lines if any(re.search(r"\d,", word) for word in words)]
     return bool(lines) and all(
         sum(map(is_number, words)) > 1 and all(re.fullmatch(r"[^,]*|[-+−]?\d+,\d[-+\deE]*", w) for w in words)

@@ -12,7 +12,6 @@ from eqsift.tables.cells import (
     Mask,
     Row,
     bytes_of,
-    filled,
     is_empty,
     kind_of,
     set_apart,
@@ -103,7 +102,7 @@ class _Rows:
         """Files that were joined, and pages of a listing, give the same names and units again."""
 
         def bare(row: Row) -> Row:
-            return [cell.strip("\ufeff()[]") for cell in row[: filled(row)]]
+            return [cell.strip("\ufeff()[]") for i, cell in enumerate(row) if i in self.cells.numeric]
 
         headings = [bare(row) for row in (self.cells.names, self.cells.units) if row]
         repeats = (self.words > 0) & (self.numbers == 0)

@@ -30,6 +30,8 @@ _LONG = 100_000
 """In a longer table, only a row with some other sign is compared with the statistics."""
 _LABELLED_CHANCE, _UNLABELLED_CHANCE = 5e-4, 1e-4
 """A row that does not stand out must be less likely than this to equal a statistic by chance."""
+_LONE_CHANCE = 0.01
+"""The same for a row that stands out a little, but has only one number."""
 
 _EXACT: list[Callable[[Floats], float]] = [np.min, np.max, len]
 _ROUNDED: list[Callable[[Floats], float]] = [
@@ -124,8 +126,8 @@ class _Rows:
         if is_named and (stands_out or re.match(_SURE_LABEL, self.label(row))):
             return True
         if is_named or stands_out:
-            is_lone_number = not is_new and len(self._numbers) == 1
-            return self._chance(row, row) <= (_LABELLED_CHANCE if is_lone_number else 1)
+            is_sure = is_named or len(self._numbers) > 1 or (is_new and row in self.apart)
+            return self._chance(row, row) <= (1 if is_sure else _LONE_CHANCE)
         is_tried = self.count <= _LONG and (is_new or row == self.count - 1)
         return is_tried and self._chance(row, row) < (_LABELLED_CHANCE if is_new else _UNLABELLED_CHANCE)
 
@@ -155,11 +157,20 @@ class _Rows:
                 continue  # a repeated measurement
             if len(pairs) > 1 and is_new and all(value == len(above) > 3 for value, above in pairs):
                 return 0
-            if any(all(value == of(above) for value, above in pairs) for of in _EXACT) or any(
-                all(abs(value - of(above)) <= _rounding(value) for value, above in pairs) for of in _ROUNDED
+            equal = np.array([_statistics_equal(value, above) for value, above in pairs])
+            chance = math.prod(_chance_of(value, above, is_new) for value, above in pairs)
+            # A row may also have a sum in one column and a mean in the next, which is far likelier by chance.
+            if equal.all(axis=0).any() or (
+                is_new and equal.any(axis=1).all() and chance < _UNLABELLED_CHANCE
             ):
-                chances.append(math.prod(_chance_of(value, above, is_new) for value, above in pairs))
+                chances.append(chance)
         return min(chances)
+
+
+def _statistics_equal(value: float, above: Floats) -> list[bool]:
+    return [value == of(above) for of in _EXACT] + [
+        abs(value - of(above)) <= _rounding(value) for of in _ROUNDED
+    ]
 
 
 def _rounding(value: float) -> float:
