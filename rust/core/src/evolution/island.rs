@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use super::race::{Layers, Seat, Solution};
+use super::race::{Contest, Layers, Solution};
 use super::stage::{Stage, draw_samples};
 use super::{Fitness, Problem, Rng};
 
@@ -26,7 +26,7 @@ pub struct Island<C> {
 }
 
 impl<C: Clone> Island<C> {
-    /// An island that is peopled in its first epoch.
+    /// An empty island, which gets random candidates in its first epoch.
     pub fn new(rng: Rng) -> Self {
         let (solutions, scored_on) = (Vec::new(), Vec::new());
         Self { solutions, rng, scored_on, next_pair: 0, evaluations: 0, children: 0, generations: 0 }
@@ -63,7 +63,7 @@ impl<C: Clone> Island<C> {
             self.scored_on.clone_from(&stage.view.subset);
             self.forget_losses();
         }
-        let mut nursery = Nursery::new(stage, &self.solutions[0].candidate);
+        let mut buffers = Buffers::new(stage, &self.solutions[0].candidate);
         let mut retired = Vec::new();
         let end = self.evaluations + stage.view.quota;
         let mut is_over = |island: &Self| {
@@ -74,12 +74,12 @@ impl<C: Clone> Island<C> {
                 self.solutions.shuffle(&mut self.rng);
                 if redraws {
                     let samples = draw_samples(stage.problem.sample_count(), stage.sizes()[0], &mut self.rng);
-                    nursery.layers.first = Some(stage.problem.batch(&samples));
+                    buffers.layers.first = Some(stage.problem.batch(&samples));
                     self.forget_losses();
                 }
             }
             let pair = [self.next_pair, (self.next_pair + 1) % settings.population];
-            self.breed(pair, &mut nursery, &mut is_over);
+            self.breed(pair, &mut buffers, &mut is_over);
             for index in pair {
                 if settings.patience.is_some_and(|patience| self.solutions[index].failures >= patience) {
                     let newcomer = Solution::new(stage.problem.random(&mut self.rng));
@@ -98,17 +98,17 @@ impl<C: Clone> Island<C> {
         self.solutions.iter_mut().for_each(|solution| solution.loss = None);
     }
 
-    /// Gives a pair of parents their brood. Each child meets the nearer parent, and replaces it if it wins.
+    /// Breeds a pair of parents. Each child competes with the parent that it is more like, and replaces it if it wins.
     fn breed<P: Problem<Candidate = C>>(
         &mut self,
         pair: [usize; 2],
-        nursery: &mut Nursery<P>,
+        buffers: &mut Buffers<P>,
         is_over: &mut impl FnMut(&Self) -> bool,
     ) {
-        let Nursery { layers, seats, children } = nursery;
+        let Buffers { layers, contests, children } = buffers;
         let (problem, settings) = (layers.stage.problem, layers.stage.settings);
-        for (seat, index) in seats.iter_mut().zip(pair) {
-            seat.take(problem, &mut self.solutions[index], layers);
+        for (contest, index) in contests.iter_mut().zip(pair) {
+            contest.set_parent(problem, &mut self.solutions[index], layers);
         }
         for round in 1..=settings.brood {
             let [first, second] = &mut *children;
@@ -141,17 +141,17 @@ impl<C: Clone> Island<C> {
                     settings.fitness == Fitness::Inherited && !self.rng.random_bool(settings.scored_share);
                 if !changed[side] {
                     if !inherits && self.solutions[pair[side]].is_inherited {
-                        seats[side].rescore(&mut self.solutions[pair[side]], layers);
+                        contests[side].rescore(&mut self.solutions[pair[side]], layers);
                     }
                     continue;
                 }
                 let mate_loss = self.solutions[pair[1 - side]].loss.filter(|_| crossed);
-                let (seat, parent) = (&mut seats[side], &mut self.solutions[pair[side]]);
+                let (contest, parent) = (&mut contests[side], &mut self.solutions[pair[side]]);
                 let (child, before) = (&mut children[side], layers.evaluations);
                 let win = if inherits {
-                    seat.inherit(parent, mate_loss, layers)
+                    contest.inherit(parent, mate_loss, layers)
                 } else {
-                    seat.race(parent, child, layers)
+                    contest.race(parent, child, layers)
                 };
                 parent.failures = parent.failures.saturating_add(1);
                 if let Some(win) = win {
@@ -160,9 +160,9 @@ impl<C: Clone> Island<C> {
                     if win.is_notable {
                         parent.failures = 0;
                     }
-                    seat.take(problem, parent, layers);
+                    contest.set_parent(problem, parent, layers);
                     if !P::SCORES_FROM_PARENT && !inherits {
-                        seat.keep_childs_losses();
+                        contest.keep_childs_losses();
                     }
                 }
                 self.children += u64::from(layers.evaluations > before);
@@ -177,16 +177,16 @@ impl<C: Clone> Island<C> {
 }
 
 /// The buffers of one island in one epoch.
-struct Nursery<'a, P: Problem> {
+struct Buffers<'a, P: Problem> {
     layers: Layers<'a, P>,
-    seats: [Seat<P>; 2],
+    contests: [Contest<P>; 2],
     children: [P::Candidate; 2],
 }
 
-impl<'a, P: Problem> Nursery<'a, P> {
+impl<'a, P: Problem> Buffers<'a, P> {
     fn new(stage: &'a Stage<'a, P>, any: &P::Candidate) -> Self {
-        let seat = || Seat::new(stage.sizes().len());
+        let contest = || Contest::new(stage.sizes().len());
         let layers = Layers { stage, first: None, evaluations: 0 };
-        Self { layers, seats: [seat(), seat()], children: [any.clone(), any.clone()] }
+        Self { layers, contests: [contest(), contest()], children: [any.clone(), any.clone()] }
     }
 }

@@ -46,7 +46,7 @@ impl Trainer {
     }
 
     /// How far the predictor falls short of holding failures in proportion to the loss that they carry.
-    fn neglect(&self, predictor: &[u32]) -> f64 {
+    fn failure_shortfall(&self, predictor: &[u32]) -> f64 {
         let held = self.ratios_on(predictor).filter(|&ratio| ratio > FAILURE_RATIO).count();
         (self.failure_weight - held as f64 / (FAILURE_SHARE * predictor.len() as f64)).max(0.0)
     }
@@ -172,7 +172,8 @@ impl Predictors {
             }
         };
         if settings.seek_failures {
-            error += self.trainers.iter().map(|trainer| trainer.neglect(&samples)).sum::<f64>() / count;
+            error +=
+                self.trainers.iter().map(|trainer| trainer.failure_shortfall(&samples)).sum::<f64>() / count;
         }
         Predictor { samples, error }
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Fitness, Problem, Score, Stage};
 
-/// A gain smaller than this share of the loss does not renew a solution's patience.
+/// A gain smaller than this share of the loss still counts as a failure to improve.
 const NOTABLE_GAIN: f64 = 1e-3;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -46,8 +46,8 @@ pub struct Win {
     pub is_notable: bool,
 }
 
-/// What is known of one parent on each layer.
-pub struct Seat<P: Problem> {
+/// The races between one parent and its children, with the parent's loss on each layer.
+pub struct Contest<P: Problem> {
     losses: Vec<Option<f64>>,
     /// Those of its latest child, which keeps them if it wins.
     child_losses: Vec<Option<f64>>,
@@ -56,24 +56,24 @@ pub struct Seat<P: Problem> {
     lowest: usize,
 }
 
-impl<P: Problem> Seat<P> {
+impl<P: Problem> Contest<P> {
     pub fn new(layers: usize) -> Self {
         let scratches = (0..layers).map(|_| P::Scratch::default()).collect();
         Self { losses: vec![None; layers], child_losses: vec![None; layers], scratches, lowest: 0 }
     }
 
-    /// Keeps what the race showed of a child that has just taken the seat.
+    /// Keeps the losses of a child that has just replaced its parent, so that it need not be scored again.
     pub fn keep_childs_losses(&mut self) {
         std::mem::swap(&mut self.losses, &mut self.child_losses);
     }
 
-    /// Seats a parent.
-    pub fn take(&mut self, problem: &P, parent: &mut Solution<P::Candidate>, layers: &mut Layers<P>) {
+    /// Starts afresh with this parent.
+    pub fn set_parent(&mut self, problem: &P, parent: &mut Solution<P::Candidate>, layers: &mut Layers<P>) {
         let (sizes, needed) = (layers.stage.sizes(), problem.fewest_samples(&parent.candidate));
         self.lowest = sizes.partition_point(|&size| size < needed).min(sizes.len() - 1);
         self.losses.fill(None);
         if P::SCORES_FROM_PARENT {
-            // Before it is copied, as its children need what scoring notes in it.
+            // Scoring caches results in the parent that its children need, so it comes before they are copied.
             self.parent_loss(parent, self.lowest, layers);
         } else if self.lowest == 0 {
             self.losses[0] = parent.loss;
@@ -106,23 +106,24 @@ impl<P: Problem> Seat<P> {
         let mut first_loss = None;
         self.child_losses.fill(None);
         for (layer, &size) in sizes.iter().enumerate().skip(self.lowest) {
-            let bar = self.parent_loss(parent, layer, layers);
+            let parent_loss = self.parent_loss(parent, layer, layers);
             let scratch = &mut self.scratches[layer];
-            let loss = layers.charge(layer, |problem, batch| problem.score_child(child, bar, batch, scratch));
+            let loss = layers
+                .charge(layer, |problem, batch| problem.score_child(child, parent_loss, batch, scratch));
             self.child_losses[layer] = Some(loss);
             let win = Win {
                 first_loss: *first_loss.get_or_insert(loss),
-                is_notable: loss < bar * (1.0 - NOTABLE_GAIN),
+                is_notable: loss < parent_loss * (1.0 - NOTABLE_GAIN),
             };
             let Some(rule) = settings.layers.as_ref().filter(|_| layer + 1 < sizes.len()) else {
-                return (loss <= bar).then_some(win);
+                return (loss <= parent_loss).then_some(win);
             };
-            if loss > bar * (1.0 + rule.doubt / size as f64) || loss == f64::INFINITY {
+            if loss > parent_loss * (1.0 + rule.doubt / size as f64) || loss == f64::INFINITY {
                 return None;
             }
-            let is_plain = loss < bar * (-rule.certainty / size as f64).exp()
-                || loss == bar && rule.tie_samples.is_some_and(|enough| size >= enough);
-            if settings.fitness != Fitness::Exact && is_plain {
+            let is_decisive = loss < parent_loss * (-rule.certainty / size as f64).exp()
+                || loss == parent_loss && rule.tie_samples.is_some_and(|enough| size >= enough);
+            if settings.fitness != Fitness::Exact && is_decisive {
                 return Some(win);
             }
         }
@@ -142,8 +143,8 @@ impl<P: Problem> Seat<P> {
         mate_loss: Option<f64>,
         layers: &mut Layers<P>,
     ) -> Option<Win> {
-        let bar = self.parent_loss(parent, self.lowest, layers);
-        let loss = (bar + mate_loss.unwrap_or(bar)) / 2.0;
-        (loss <= bar).then_some(Win { first_loss: loss, is_notable: false })
+        let parent_loss = self.parent_loss(parent, self.lowest, layers);
+        let loss = (parent_loss + mate_loss.unwrap_or(parent_loss)) / 2.0;
+        (loss <= parent_loss).then_some(Win { first_loss: loss, is_notable: false })
     }
 }

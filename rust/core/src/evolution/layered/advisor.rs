@@ -1,7 +1,7 @@
 //! Recommends a maturity age from a short trial run.
 //!
 //! The paper's estimate uses random candidates and treats the layers as independent, which makes its bound
-//! far too gloomy. This one follows real children of an improving parent through the layers.
+//! far too high. This one follows real children of an improving parent through the layers.
 
 use rand::seq::SliceRandom;
 use serde::Serialize;

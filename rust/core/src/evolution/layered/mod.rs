@@ -110,13 +110,13 @@ struct Aged<C> {
 }
 
 impl<C> Aged<C> {
-    fn newborn(candidate: C) -> Self {
+    fn unscored(candidate: C) -> Self {
         Self { candidate, estimate: 0.0, samples_seen: 0, layer: 0 }
     }
 }
 
 /// What both forms share: the problem, the effort count and the best so far.
-struct Ground<'a, P: Problem> {
+struct Shared<'a, P: Problem> {
     problem: &'a P,
     settings: LayeredSettings,
     layers: usize,
@@ -127,9 +127,9 @@ struct Ground<'a, P: Problem> {
     champion: Option<Champion<P::Candidate>>,
 }
 
-impl<P: Problem> Ground<'_, P> {
-    fn stranger(&mut self) -> Aged<P::Candidate> {
-        Aged::newborn(self.problem.random(&mut self.rng))
+impl<P: Problem> Shared<'_, P> {
+    fn random_candidate(&mut self) -> Aged<P::Candidate> {
+        Aged::unscored(self.problem.random(&mut self.rng))
     }
 
     /// A child of one or two of `count` parents, chosen evenly.
@@ -147,7 +147,7 @@ impl<P: Problem> Ground<'_, P> {
         if !crossed || rng.random_bool(self.settings.mutation) {
             self.problem.mutate(&mut child, rng);
         }
-        Aged::newborn(child)
+        Aged::unscored(child)
     }
 
     /// Scores a candidate on one more layer of `size` samples.
@@ -168,7 +168,7 @@ impl<P: Problem> Ground<'_, P> {
         self.evaluations += score.evaluations;
         (member.estimate, member.layer) = (score.loss, self.layers);
         if !self.is_beaten(member) {
-            self.crown(member.clone());
+            self.set_champion(member.clone());
         }
     }
 
@@ -176,7 +176,7 @@ impl<P: Problem> Ground<'_, P> {
         self.champion.as_ref().is_some_and(|champion| is_worse(member.estimate, champion.loss))
     }
 
-    fn crown(&mut self, Aged { candidate, estimate, .. }: Aged<P::Candidate>) {
+    fn set_champion(&mut self, Aged { candidate, estimate, .. }: Aged<P::Candidate>) {
         self.champion = Some(Champion { candidate, loss: estimate });
     }
 
@@ -197,7 +197,7 @@ enum Population<P: Problem> {
 
 /// A layered evolution strategy, which advances one generation at a time.
 pub struct LayeredSearch<'a, P: Problem> {
-    ground: Ground<'a, P>,
+    shared: Shared<'a, P>,
     population: Population<P>,
     generations: u64,
 }
@@ -213,7 +213,7 @@ impl<'a, P: Problem> LayeredSearch<'a, P> {
             Form::Minimal => Population::Minimal(Minimal::new()),
             Form::Practical => Population::Practical(Practical::new()),
         };
-        let ground = Ground {
+        let shared = Shared {
             problem,
             layers: problem.sample_count().div_ceil(settings.maturity_age),
             settings,
@@ -223,14 +223,14 @@ impl<'a, P: Problem> LayeredSearch<'a, P> {
             evaluations: 0,
             champion: None,
         };
-        Ok(Self { ground, population, generations: 0 })
+        Ok(Self { shared, population, generations: 0 })
     }
 
     /// Runs one generation.
     pub fn advance(&mut self) {
         match &mut self.population {
-            Population::Minimal(population) => population.advance(&mut self.ground),
-            Population::Practical(population) => population.advance(&mut self.ground),
+            Population::Minimal(population) => population.advance(&mut self.shared),
+            Population::Practical(population) => population.advance(&mut self.shared),
         }
         self.generations += 1;
     }
@@ -244,12 +244,12 @@ impl<'a, P: Problem> LayeredSearch<'a, P> {
 
     /// Whether a candidate solves the problem on all samples.
     pub fn is_solved(&self) -> bool {
-        self.ground.is_solved()
+        self.shared.is_solved()
     }
 
     /// Sample evaluations so far: one for each candidate on each sample, checks of claimed solutions too.
     pub fn evaluations(&self) -> u64 {
-        self.ground.evaluations
+        self.shared.evaluations
     }
 
     /// Generations so far.
@@ -259,17 +259,19 @@ impl<'a, P: Problem> LayeredSearch<'a, P> {
 
     /// The best candidate whose exact loss is known.
     pub fn champion(&self) -> Option<&Champion<P::Candidate>> {
-        self.ground.champion.as_ref()
+        self.shared.champion.as_ref()
     }
 
     /// Scores the most trusted candidate on all samples, so that a search cut short has a champion too.
     pub fn conclude(&mut self) {
-        let favourite = match &self.population {
-            Population::Minimal(population) => population.favourite().filter(|_| self.champion().is_none()),
-            Population::Practical(population) => population.favourite().filter(|_| !self.is_solved()),
+        let most_trusted = match &self.population {
+            Population::Minimal(population) => {
+                population.most_trusted().filter(|_| self.champion().is_none())
+            }
+            Population::Practical(population) => population.most_trusted().filter(|_| !self.is_solved()),
         };
-        if let Some(member) = favourite {
-            self.ground.verify(&mut member.clone());
+        if let Some(member) = most_trusted {
+            self.shared.verify(&mut member.clone());
         }
     }
 }
