@@ -105,7 +105,7 @@ def test_a_guess_is_refitted_and_improved_on():
         ({"template": "a*exp(-b*T)"}, "'T' looks like a mistyped column: did you mean 't'"),
         ({"template": "a*mas + t"}, "did you mean 'mass'"),
         ({"template": "a*sqr(t)"}, "mistyped 'sqrt'"),
-        ({"template": "a*floor(t)"}, "cannot hold NumPy's 'floor'"),
+        ({"template": "a*ceil(t)"}, "cannot hold NumPy's 'ceil'"),
         ({"template": "f(t, q)"}, "'q' in f"),
         ({"template": "f(t + 1)"}, "takes only columns"),
         ({"template": "f(t) + f(mass)"}, "give each its own name"),

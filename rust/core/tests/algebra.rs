@@ -34,6 +34,7 @@ fn known_forms_get_shorter() {
         ("max(a, 0) + min(x, x + 1)", "a + x"),
         ("abs(max(x, 0))", "max(x, 0)"),
         ("step(3.7*a*x) + step(a)", "step(x) + 1"),
+        ("1.7*mod(2*x, 6)", "3.4*mod(x, 3)"),
         ("cosh(-x)*sinh(-y)", "-sinh(y)*cosh(x)"),
     ] {
         assert_eq!(simplified(text, OpSet::ALL), expected, "from {text}");

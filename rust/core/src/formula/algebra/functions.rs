@@ -11,6 +11,13 @@ fn plain_call(op: Op, argument: Sum) -> Sum {
     Sum::atom(Atom::Call(op, [argument].into()))
 }
 
+/// A call with a coefficient of one inside, so that none is redundant, where `f(k*a, k*b)` is `k*f(a, b)`.
+fn scale_moved_out(op: Op, a: Sum, b: Sum) -> Sum {
+    let has_unit = a.0.iter().chain(&b.0).any(|term| term.coefficient.abs() == 1.0);
+    let scale = a.0.last().filter(|_| !has_unit).map_or(1.0, |term| term.coefficient.abs());
+    Sum::atom(Atom::Call(op, [a.scaled(1.0 / scale), b.scaled(1.0 / scale)].into())).scaled(scale)
+}
+
 impl Algebra<'_> {
     pub(super) fn binary(&self, op: Op, a: Sum, b: Sum) -> Sum {
         match (op, a.as_number(), b.as_number()) {
@@ -21,6 +28,7 @@ impl Algebra<'_> {
             }
             (Op::Pow, ..) if a.argument_of(Op::Exp).is_some() => self.exp(self.multiply(self.log(a), b)),
             (Op::Min | Op::Max, ..) => self.extreme(op, a, b),
+            (Op::Mod, None, _) => scale_moved_out(op, a, b),
             _ => Sum::atom(Atom::Call(op, [a, b].into())),
         }
     }
@@ -149,9 +157,7 @@ impl Algebra<'_> {
         {
             return self.extreme(op, arguments[0].clone(), Sum::number(op.of(limit, other)));
         }
-        let has_unit = a.0.iter().chain(&b.0).any(|term| term.coefficient.abs() == 1.0);
-        let scale = varying.0.last().filter(|_| !has_unit).map_or(1.0, |term| term.coefficient.abs());
-        Sum::atom(Atom::Call(op, [a.scaled(1.0 / scale), b.scaled(1.0 / scale)].into())).scaled(scale)
+        scale_moved_out(op, a, b)
     }
 
     /// Brings the phase of a sine or cosine nearest to zero, where fitting may find that it is not needed.
