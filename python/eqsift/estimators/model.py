@@ -110,7 +110,8 @@ class FormulaModel(FormulaEstimator, UncertaintyMethods):
         self.aliases_ = aliases
         self.loss_ = result.loss
         members, pick = outcome["front"]
-        self.accounts_ = [FitSummary._wrap(fields) for fields in outcome["accounts"]]
+        self.accounts_ = [FitSummary._wrap(fields) for fields in outcome["summaries"]]
+        self.outliers_ = np.array(outcome["outliers"], dtype=np.intp)
         self.front_ = Front._of([Member._wrap(m, aliases) for m in members], pick, self.loss_, self.accounts_)
         self.formula_: Formula = self.front_[pick].formula
         by_callback = result.stopped_by_callback and outcome["stop_reason"] == "interrupted"

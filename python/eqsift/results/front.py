@@ -107,7 +107,7 @@ class Front(Sequence[Member]):
 
 def is_squared(loss: Any) -> bool:
     """Whether the `loss` option is the default one, which RMSE stands for."""
-    return loss in (None, "squared")
+    return loss in (None, "auto", "squared")
 
 
 def _from_summaries(summaries: Sequence[FitSummary], name: str) -> dict[str, list[float]]:

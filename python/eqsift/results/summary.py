@@ -45,6 +45,11 @@ class FitSummary:
     """The loss on the held-out rows, if there were any."""
     huber_threshold: float | None
     """The error beyond which Huber's loss grows linearly, if that was the loss."""
+    noise_kind: str = ""
+    correlation: float = 0.0
+    effective_freedom: float = 0.0
+    snapped: tuple[tuple[float, float], ...] = ()
+    cost: float = 0.0
 
     @classmethod
     def _wrap(cls, fields: dict[str, Any]) -> "FitSummary":

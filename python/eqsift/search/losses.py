@@ -7,7 +7,7 @@ import numpy as np
 
 from eqsift.columns.inputs import Floats
 
-DEFAULT_LOSS = "squared"
+DEFAULT_LOSS = "auto"
 """What the engine fits with if no loss is set."""
 OWN_LOSS = "function"
 """What a fitted model calls a loss that was given as a function."""

@@ -1,6 +1,7 @@
 //! `Formula`: a tree over numbered inputs, which Python pairs with names.
 
 use eqsift_core::formula::{self, Layout, NotFinite, Op};
+use eqsift_core::regression::formula_variance;
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
@@ -50,6 +51,22 @@ impl Formula {
             _ => op.operator().map_or("constant", |operator| operator.name),
         };
         self.0.nodes().iter().map(|node| (name(node.op), node.input, node.value)).collect()
+    }
+
+    /// The variance of the predictions on each of `rows` rows. The inputs are `columns`, and then `constants`, of
+    /// which the first have this `covariance`.
+    fn variance<'py>(
+        &self,
+        py: Python<'py>,
+        columns: Vec<PyReadonlyArray1<'py, f64>>,
+        rows: usize,
+        constants: Vec<f64>,
+        covariance: Vec<f64>,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let columns = columns.iter().map(|column| column.as_slice()).collect::<Result<Vec<_>, _>>()?;
+        let mut variances = vec![0.0; rows];
+        py.detach(|| formula_variance(&self.0, &columns, &constants, &covariance, &mut variances));
+        Ok(PyArray1::from_vec(py, variances))
     }
 
     /// `table` is C-contiguous.

@@ -22,7 +22,7 @@ impl From<regression::Member> for Member {
 }
 
 #[derive(IntoPyObject)]
-pub struct Account {
+pub struct Summary {
     form: String,
     expanded: String,
     constants: Vec<(String, f64, f64, Option<String>)>,
@@ -32,29 +32,39 @@ pub struct Account {
     outliers: Vec<u32>,
     outlier_share: f64,
     noise_growth: f64,
+    noise_kind: String,
+    correlation: f64,
+    effective_freedom: f64,
+    snapped: Vec<(f64, f64)>,
+    cost: f64,
     degrees_of_freedom: usize,
     chi2: Option<f64>,
     validation_loss: Option<f64>,
     huber_threshold: Option<f64>,
 }
 
-impl From<regression::Account> for Account {
-    fn from(account: regression::Account) -> Self {
+impl From<regression::Summary> for Summary {
+    fn from(summary: regression::Summary) -> Self {
         let fields = |regression::Constant { name, value, error, unit }| (name, value, error, unit);
         Self {
-            form: account.form,
-            expanded: account.expanded,
-            constants: account.constants.into_iter().map(fields).collect(),
-            covariance: account.covariance,
-            noise: account.noise,
-            is_noise_known: account.is_noise_known,
-            outliers: account.findings.outliers,
-            outlier_share: account.findings.outlier_share,
-            noise_growth: account.findings.noise_growth,
-            degrees_of_freedom: account.degrees_of_freedom,
-            chi2: account.chi2,
-            validation_loss: account.validation_loss,
-            huber_threshold: account.huber_threshold,
+            form: summary.form,
+            expanded: summary.expanded,
+            constants: summary.constants.into_iter().map(fields).collect(),
+            covariance: summary.covariance,
+            noise: summary.noise.variance,
+            is_noise_known: summary.noise.is_known,
+            outliers: summary.noise.outliers,
+            outlier_share: summary.noise.outlier_share,
+            noise_growth: summary.noise.growth,
+            noise_kind: summary.noise.kind,
+            correlation: summary.noise.correlation,
+            effective_freedom: summary.noise.effective_freedom,
+            snapped: summary.snapped,
+            cost: summary.cost,
+            degrees_of_freedom: summary.degrees_of_freedom,
+            chi2: summary.chi2,
+            validation_loss: summary.validation_loss,
+            huber_threshold: summary.huber_threshold,
         }
     }
 }
@@ -83,13 +93,17 @@ pub struct Outcome {
     stop_reason: String,
     history: Vec<(f64, u64, Member)>,
     predictor_rows: Vec<(u32, u32)>,
-    accounts: Vec<Account>,
+    summaries: Vec<Summary>,
+    alternatives: Vec<(Member, Summary, f64)>,
+    outliers: Vec<u32>,
+    loss: String,
 }
 
 impl From<regression::Outcome> for Outcome {
     fn from(outcome: regression::Outcome) -> Self {
         let history =
             outcome.history.into_iter().map(|step| (step.seconds, step.evaluations, step.pick.into()));
+        let weighted = |each: regression::Alternative| (each.member.into(), each.summary.into(), each.weight);
         Self {
             front: (members(outcome.front), outcome.pick),
             evaluations: outcome.evaluations,
@@ -97,7 +111,10 @@ impl From<regression::Outcome> for Outcome {
             stop_reason: name_of(outcome.stop_reason),
             history: history.collect(),
             predictor_rows: outcome.predictor_rows,
-            accounts: outcome.accounts.into_iter().map(Account::from).collect(),
+            summaries: outcome.summaries.into_iter().map(Summary::from).collect(),
+            alternatives: outcome.alternatives.into_iter().map(weighted).collect(),
+            outliers: outcome.outliers,
+            loss: outcome.loss,
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::error::refusal;
 /// Rows turned into columns together, few enough to stay in the cache.
 const BLOCK_ROWS: usize = 512;
 
-/// The fields of `eqsift._training.Training`.
+/// The fields of `eqsift.search.training.Training`.
 #[derive(FromPyObject)]
 pub struct Training<'py> {
     /// A C-contiguous 2-D array, or an iterable of contiguous columns.
@@ -54,7 +54,7 @@ impl Training<'_> {
     }
 }
 
-/// The function is an `eqsift._losses.OwnLoss`, which keeps what it raises. The losses then stay NaN.
+/// The function is an `eqsift.search.losses.OwnLoss`, which keeps what it raises. The losses then stay NaN.
 fn loss_function(function: Py<PyAny>) -> LossFunction {
     LossFunction(Arc::new(move |targets, predictions, out| {
         Python::attach(|py| {

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+/// A stopwatch with a limit.
 pub struct Clock {
     began: Instant,
     /// What was spent before `began`: the caller's set-up, and the runs that this one resumes.

@@ -1,32 +1,36 @@
 //! The search for formulas, as one [`Problem`](crate::evolution::Problem) of the engine.
+//!
+//! Each module uses only those before it: `data`, `noise`, `optimize`, `prior`, `task`, `select`, `search`,
+//! `summary`, `run`.
 
 mod clock;
-mod constants;
-mod finish;
-mod fit;
-mod front;
-mod knowledge;
+mod data;
+mod noise;
+mod optimize;
 mod options;
 mod outcome;
-mod polish;
-mod precision;
 pub mod preset;
-mod repick;
-mod risk;
-mod rows;
-mod scatter;
-mod snaps;
-mod statistics;
-mod structure;
-mod table;
-mod terms;
-mod thinning;
-mod units;
+mod prior;
+mod run;
+mod search;
+mod select;
+mod summary;
+mod task;
 
-pub use fit::{Fit, Sent, Snapshot};
+pub use data::{LossFunction, MAX_COLUMNS, Table};
 pub use options::{DEFAULT_EVALUATIONS, DEFAULT_OPERATORS, Options, Preset};
-pub use outcome::{Account, Constant, Member, Milestone, Outcome, Progress};
-pub use scatter::Findings;
-pub use structure::{ArgumentSize, Numbers, Structure};
-pub use table::{LossFunction, MAX_COLUMNS, Table};
-pub use units::{Unit, Units};
+pub use outcome::{Alternative, Constant, Member, Milestone, NoiseSummary, Outcome, Progress, Summary};
+pub use prior::{ArgumentSize, Numbers, Structure, Unit, Units};
+pub use run::{Fit, Sent, Snapshot};
+pub use summary::formula_variance;
+
+#[allow(unused_macros)]
+macro_rules! knob {
+    ($name:literal, $default:expr) => {{
+        static VALUE: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| {
+            std::env::var($name).ok().and_then(|text| text.parse().ok()).unwrap_or($default)
+        });
+        *VALUE
+    }};
+}
+pub(crate) use knob;

@@ -68,7 +68,7 @@ pub struct Options {
     pub units: Option<Units>,
     /// Rules on the shape of formulas.
     pub structure: Structure,
-    /// The name of a loss, or one written as in `loss(y, p) = abs(y - p)**1.5`.
+    /// The name of a loss, or one written as in `loss(y, p) = abs(y - p)**1.5`. Without it, `auto`.
     pub loss: Option<String>,
     /// Whether each row's weight is one over its known variance.
     pub known_errors: bool,
@@ -167,15 +167,9 @@ impl Options {
         )
     }
 
-    /// Whether they ask for more than least squares over the operator table.
-    pub(super) fn has_knowledge(&self) -> bool {
-        self.template.is_some()
-            || self.units.is_some()
-            || self.validation_fraction.is_some()
-            || !(self.bounds.is_empty() && self.guesses.is_empty() && self.constants.is_empty())
-            || self.structure != Structure::default()
-            || self.loss.as_ref().is_some_and(|loss| loss != "squared")
-            || self.operators.iter().flatten().any(|text| text.contains('='))
+    /// The loss that was set, or else the usual one.
+    pub(super) fn loss_name(&self) -> &str {
+        self.loss.as_deref().unwrap_or(if self.preset.is_some() { "squared" } else { "auto" })
     }
 
     /// Gives a search without a budget the usual one for a table of `rows` rows.

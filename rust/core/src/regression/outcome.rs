@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::scatter::Findings;
 use crate::evolution::StopReason;
 use crate::formula::Formula;
 
@@ -13,7 +12,7 @@ pub struct Member {
     pub formula: Formula,
     /// Its complexity.
     pub complexity: u32,
-    /// The mean loss: the squared error, unless another was asked for.
+    /// The mean loss. Under `auto` it is the mean squared error, with weights of about one where noise is uneven.
     pub loss: f64,
     /// The root mean squared error.
     pub rmse: f64,
@@ -34,9 +33,42 @@ pub struct Constant {
     pub unit: Option<String>,
 }
 
+/// The noise in one formula's errors.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct NoiseSummary {
+    /// "exact", "rounding", "even", "counts", "growing" or "factor". It is empty if the loss has no noise model.
+    pub kind: String,
+    /// The variance of a usual row, as a polynomial in the size of the prediction, lowest power first. For scatter
+    /// by a factor, the last is the variance of the factor's logarithm.
+    pub variance: [f64; 3],
+    /// Whether that variance is known, and not estimated from the errors.
+    pub is_known: bool,
+    /// The correlation between the errors of neighbouring rows, or zero unless it is clear.
+    pub correlation: f64,
+    /// The degrees of freedom that the errors hold in spite of that correlation.
+    pub effective_freedom: f64,
+    /// The rows that were fitted although they lie beyond chance, the farthest first, and at most 20.
+    pub outliers: Vec<u32>,
+    /// The share of the squared errors that such rows carry.
+    pub outlier_share: f64,
+    /// How many times larger the noise is at the ninth decile of the predictions' size than at the first.
+    pub growth: f64,
+}
+
+/// A formula that the data cannot tell from the pick.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Alternative {
+    /// The formula with its errors.
+    pub member: Member,
+    /// Its constants and their uncertainty.
+    pub summary: Summary,
+    /// Its share of the belief. The shares of all add up to one.
+    pub weight: f64,
+}
+
 /// What is known of one formula beyond its errors.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Account {
+pub struct Summary {
     /// The formula with its constants and the user's operators by name.
     pub form: String,
     /// The same with those operators written out.
@@ -45,12 +77,12 @@ pub struct Account {
     pub constants: Vec<Constant>,
     /// The covariance of the fitted constants, row by row.
     pub covariance: Vec<f64>,
-    /// The variance of a usual row, as a polynomial in the size of the prediction, lowest power first.
-    pub noise: [f64; 3],
-    /// Whether that variance is known, and not estimated from the errors.
-    pub is_noise_known: bool,
-    /// What its errors show, under the squared loss or a robust one.
-    pub findings: Findings,
+    /// Each number that was snapped to a simple value, and the standard error that it would have if it were fitted.
+    pub snapped: Vec<(f64, f64)>,
+    /// What its errors are like.
+    pub noise: NoiseSummary,
+    /// The nats that it takes to write down, constants and all.
+    pub cost: f64,
     /// Rows with weight, less fitted constants.
     pub degrees_of_freedom: usize,
     /// The sum of squared errors in error bars, if those are known.
@@ -96,6 +128,8 @@ pub struct Outcome {
     pub front: Vec<Member>,
     /// The position of the pick on it.
     pub pick: usize,
+    /// The loss that the constants minimise, as the options name it.
+    pub loss: String,
     /// Point evaluations spent.
     pub evaluations: u64,
     /// Candidates scored.
@@ -107,5 +141,9 @@ pub struct Outcome {
     /// Rows of the table that the best predictor held, each with the number of epochs in which it did.
     pub predictor_rows: Vec<(u32, u32)>,
     /// Each member's constants and their uncertainty. The preset, which does not fit constants, gives none.
-    pub accounts: Vec<Account>,
+    pub summaries: Vec<Summary>,
+    /// The formulas that the data cannot tell from the pick, the likeliest first. The pick is among them.
+    pub alternatives: Vec<Alternative>,
+    /// The rows that were set aside as blunders, in rising order. No member was fitted or measured on them.
+    pub outliers: Vec<u32>,
 }

@@ -1,0 +1,166 @@
+//! The one score, in nats: the errors under the noise that they show, the formula's description, and its domain.
+
+use super::description::Alphabet;
+use super::domain::Domain;
+use super::front::Entry;
+use super::polish::{Polisher, Settled};
+use crate::formula::{Formula, Node, tree};
+use crate::regression::data::statistics::quantile;
+use crate::regression::knob;
+use crate::regression::noise::{Correlation, Noise};
+use crate::regression::optimize::{Curvature, Unknowns};
+use crate::simd::{Buffer, vectors};
+
+/// An exact formula's constants are not in doubt, so each costs only about as much as an odd fraction.
+const EXACT_NUMBER: f64 = 5.0;
+/// The most that a row costs for deciding a constant all by itself. That is about what a blunder costs.
+const LONE_ROW: f64 = 8.0;
+/// The nats for each unit of complexity that say nothing against a formula of that size.
+const USUAL_NATS_PER_UNIT: f64 = 0.7;
+/// A target on a grid of fewer levels than this may well be a wave.
+const FEWEST_LEVELS: f64 = 8.0;
+
+/// The nats that a fitted formula takes to write down.
+pub(super) struct Description {
+    pub structure: f64,
+    pub constants: f64,
+}
+
+impl Polisher<'_> {
+    /// The costs for a formula that leaves this share of the target's variation on so many rows, or that is exact.
+    pub(super) fn alphabet(&self, unexplained: Option<f64>, rows: usize) -> Alphabet {
+        let dearest_number =
+            unexplained.map_or(EXACT_NUMBER, |share| (rows as f64 / share.max(1e-26)).ln_1p() / 2.0);
+        Alphabet { inputs: self.task.prior.named.end, dearest_number }
+    }
+
+    /// `variance` is what turns the inverse of the curvature into a covariance. An exact formula has none.
+    pub(super) fn description(
+        &self,
+        nodes: &[Node],
+        alphabet: Alphabet,
+        curvature: &Curvature,
+        variance: f64,
+    ) -> Description {
+        let (prior, unknowns) = (&self.task.prior, Unknowns::of(nodes));
+        let number = |(&position, sharpness): (&usize, f64)| match variance > 0.0 {
+            true => alphabet.fitted_number(nodes[position].value.abs() * sharpness / variance.sqrt()),
+            false => alphabet.dearest_number,
+        };
+        let fillings = prior.template.fillings(nodes).into_iter();
+        // The costs that the user has changed count as nats.
+        let changed = f64::from(prior.rules.complexity(nodes)) - f64::from(tree::complexity(nodes));
+        Description {
+            structure: fillings.map(|filling| alphabet.structure(filling)).sum::<f64>() + changed,
+            constants: unknowns.positions.iter().zip(curvature.sharpnesses()).map(number).sum(),
+        }
+    }
+
+    /// The entry of a formula that has been fitted on the searched rows. `quick_nats` are its noise's on the quick ones.
+    pub(super) fn scored(&mut self, fit: Settled, quick_nats: f64, mut is_exact: bool) -> Option<Entry> {
+        let (task, nodes) = (self.task, &fit.nodes[..]);
+        let (data, unknowns) = (&task.data, Unknowns::of(nodes).count());
+        let (rows, complexity) = (task.ranked_rows() as f64, task.prior.complexity(nodes));
+        let (mut noise, mut correlation) = (fit.noise, Correlation::default());
+        if let Some(held_out) = &task.held_out {
+            let others = held_out.data.searched();
+            let predictions = self.optimizer.values(nodes, &others.inputs);
+            let is_finite = predictions.iter().all(|value| value.is_finite());
+            noise.nats = held_out.likelihood.noise(others, predictions, 0).nats;
+            is_exact &= self.is_exact_on(nodes, &held_out.data, others);
+            is_finite.then_some(())?;
+        }
+        let exact = self.description(nodes, self.alphabet(None, 0), &fit.curvature, 0.0);
+        let mut domain = Domain::of(nodes, task, noise.unexplained, &mut self.optimizer);
+        if let Some(step) = self.hiding_step(&domain, is_exact.then_some(exact.structure), unknowns) {
+            let nats = ((step / data.size).powi(2) / 12.0).ln() / 2.0 + 0.5;
+            (noise.nats, is_exact) = (noise.nats.max(nats), false);
+        }
+        if is_exact {
+            // Rounding errors say nothing, so all exact formulas fit alike, and better than any other.
+            let (nats, cost) = (-1e3, exact.structure + exact.constants + domain.cycles.ln_1p());
+            let noise = Noise { nats: data.precision.relative.ln(), ..noise };
+            let (formula, score) = (Formula::try_from(fit.nodes).ok()?, rows * nats + cost);
+            return Some(Entry {
+                formula,
+                complexity,
+                noise,
+                score,
+                cost,
+                rank: rows * nats,
+                bar: nats,
+                is_exact,
+            });
+        }
+        if task.held_out.is_none() && task.likelihood.is_gaussian() {
+            let errors = noise.standardised(data.searched(), &fit.predictions);
+            let usual: Vec<f64> = errors.map(|z| if noise.is_blunder(z) { f64::NAN } else { z }).collect();
+            correlation = Correlation::of(&usual, data.orders());
+        }
+        let alphabet = self.alphabet(Some(noise.unexplained), data.searched_rows.len());
+        let Description { structure, constants } =
+            self.description(nodes, alphabet, &fit.curvature, fit.variance());
+        domain.cost += self.lone_rows(&fit);
+        let cost = (structure + constants) * rows / effective_rows(rows, correlation);
+        let oddness = (structure - USUAL_NATS_PER_UNIT * f64::from(complexity)).max(0.0);
+        let risk = domain.cost + oddness + unknowns as f64;
+        Some(Entry {
+            score: Some(rows * noise.nats - correlation.gain + cost + domain.cost)
+                .filter(|score| score.is_finite())?,
+            rank: rows * noise.nats + risk,
+            bar: quick_nats + (noise.nats - fit.noise.nats) + risk / rows,
+            formula: Formula::try_from(fit.nodes).ok()?,
+            complexity,
+            noise,
+            cost,
+            is_exact,
+        })
+    }
+
+    /// The step in the target's values, if it could account for the formula's smallest errors. A wave with a period
+    /// for each step can round any curve to the target's grid. And few rows of few digits can be met by chance, unless
+    /// they take longer to write down than the `exact_structure` does.
+    fn hiding_step(&self, domain: &Domain, exact_structure: Option<f64>, unknowns: usize) -> Option<f64> {
+        let (precision, targets) = (&self.task.data.precision, self.task.data.quick().targets());
+        let range = || quantile(targets, 1.0) - quantile(targets, 0.0);
+        if let Some(step) = precision.grid
+            && (FEWEST_LEVELS..domain.cycles / 0.75).contains(&(range() / step))
+        {
+            return Some(step);
+        }
+        let (structure, step) =
+            (exact_structure?, precision.resolution.max(precision.relative * precision.floor));
+        let spare = targets.len() as f64 - unknowns as f64;
+        let is_chance = range() > 0.0 && (spare + 1.0) * (2.0 + range() / step).ln() < structure;
+        (is_chance || (range() > 0.0 && spare < 1.0)).then_some(step)
+    }
+
+    /// What the rows cost that decide a constant alone, so that nothing checks the formula there.
+    fn lone_rows(&mut self, fit: &Settled) -> f64 {
+        let (count, stride) = (tree::parameter_count(&fit.nodes), fit.rows.inputs.stride());
+        let covariance = self.task.data.is_small().then(|| fit.curvature.covariance()).flatten();
+        let Some(covariance) = covariance.filter(|covariance| count > 0 && covariance.nrows() == count)
+        else {
+            return 0.0;
+        };
+        let slopes = &self.optimizer.linearise(&fit.nodes, count, fit.loss, &fit.rows).1[stride..];
+        let (mut leverages, mut mixed) = (vec![0.0; stride], Buffer::zeros(stride));
+        for (weights, slope) in covariance.as_slice().chunks(count).zip(slopes.chunks(stride)) {
+            mixed.fill(0.0);
+            vectors::subtract_columns(&mut mixed, slopes, weights);
+            leverages
+                .iter_mut()
+                .zip(mixed.iter().zip(slope))
+                .for_each(|(sum, (mixed, slope))| *sum -= mixed * slope);
+        }
+        let cost = |leverage: f64| (-(10.0 * (1.0 - leverage)).ln() / 2.0).min(LONE_ROW);
+        leverages.into_iter().filter(|&leverage| leverage > 0.9).map(cost).sum()
+    }
+}
+
+/// How many independent rows the errors are worth. What a formula leaves of a smooth curve is no noise, and
+/// each further row only repeats it.
+fn effective_rows(rows: f64, correlation: Correlation) -> f64 {
+    let (few, many) = (knob!("K_FEW", 300.0), knob!("K_MANY", 1e9));
+    (rows.min(few) + (rows - few).max(0.0) / correlation.length().powf(knob!("K_LEN", 1.0))).min(many)
+}
