@@ -7,7 +7,7 @@ export VIRTUAL_ENV := $(CURDIR)/.venv
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 BIN := $(VIRTUAL_ENV)/bin
 
-.PHONY: demo develop test test-full lint wheel lock
+.PHONY: demo develop test test-full lint wheel oldest lock
 
 demo: develop
 	$(BIN)/python examples/orbits.py
@@ -35,6 +35,10 @@ lint: .venv/installed
 # Needs qemu-user on x86-64 Linux.
 wheel: .venv/installed
 	.ci/wheel
+
+# Tests that wheel with the oldest versions that pyproject.toml admits.
+oldest: wheel
+	.ci/oldest
 
 # Run after changing a dependency in pyproject.toml.
 lock: | .venv/bin/uv

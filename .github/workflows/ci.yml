@@ -12,11 +12,12 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
+    # .ci/install-programs uses Debian's package names. This image is Debian 12, whose Python is 3.11.
+    container: rust:1-bookworm
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.11"
+      - run: rustup component add clippy rustfmt
+      - run: apt-get update -qq && apt-get install -y -qq python3-dev python3-venv
       - run: .ci/run
 
   sdist:
