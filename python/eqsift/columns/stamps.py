@@ -35,8 +35,8 @@ class Clock:
     """Whether the "day" or the "month" came first, if the year came last."""
 
     @classmethod
-    def starting(cls, column: str, values: Any) -> "Clock":
-        """From the earliest stamp, in the largest unit of which the stamps span five."""
+    def starting(cls, column: str, values: Any) -> tuple["Clock", NDArray[np.float64]]:
+        """A clock from the earliest stamp, in the largest unit of which they span five, and their times."""
         readings = read_dates(values, column)
         if len(readings) > 1:
             # A log that runs steadily through midnight does not leap a month there.
@@ -49,7 +49,9 @@ class Clock:
         if any(np.nanmin(other.whole) != first for _, other in others):
             # Within one day the order does not matter, so it stays open until a later date needs it.
             origin = f"{first.item():%d/%m/%Y %H:%M:%S}"
-        return cls(column, unit, origin + " UTC" * stamps.has_zone, None if others else order)
+        return cls(
+            column, unit, origin + " UTC" * stamps.has_zone, None if others else order
+        ), times / _SECONDS[unit]
 
     @classmethod
     def named(cls, name: str) -> "Clock | None":
@@ -86,8 +88,8 @@ class Clock:
 
 def counted(column: str, runs: Sequence[Any]) -> tuple[str, list[NDArray[np.float64]]]:
     """The name of a clock that starts with the first of several `runs` of stamps, and each run by it."""
-    clock = Clock.starting(column, runs[0])
-    return clock.name, [clock.elapsed(run) for run in runs]
+    clock, first = Clock.starting(column, runs[0])
+    return clock.name, [first, *map(clock.elapsed, runs[1:])]
 
 
 def _is_steady(stamps: Instants) -> bool:

@@ -71,8 +71,7 @@ def _compare(left: str, sign: str, right: str, places: dict[str, int], reader: N
         return np.asarray(compare(values, other) & ~np.isnan(values))
     cells = without_missing(reader.cells.columns[places[name]])
     if are_stamps(cells):
-        clock = Clock.starting(name, cells)
-        times = clock.elapsed(cells)
+        clock, times = Clock.starting(name, cells)
         return np.asarray(compare(times, clock.elapsed([right])[0]) & ~np.isnan(times))
     if sign not in ("==", "=", "!=", "≠"):
         raise ValueError(f"{name!r} holds text, so compare it with == or !=")
