@@ -413,3 +413,8 @@ def test_a_slip_in_a_label_makes_no_class(read):
     labels = ["solid"] * 12 + ["Solid", "solid.", "Aa", "AA", "AA"]
     table = read("x,c\n" + "".join(f"{i},{label}\n" for i, label in enumerate(labels)))
     assert set(table.target("c", labels=True)) == {"solid", "Aa", "AA"}
+
+
+def test_serial_numbers_of_dates_get_a_notice(read):
+    assert "serial numbers" in read("Date,y\n45000.25,1\n45001.5,3\n").notices[0]
+    assert not read("Time,y\n0.25,1\n45001.5,3\n").notices

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -19,7 +20,7 @@ from eqsift.tables.conditions import rows_where
 from eqsift.tables.content import ZIP, content_of, unpacked
 from eqsift.tables.delimited import read_delimited
 from eqsift.tables.footer import without_empty_rows, without_footer
-from eqsift.tables.numbers import NumberReader
+from eqsift.tables.numbers import Floats, NumberReader
 from eqsift.tables.parquet import read_parquet
 from eqsift.tables.summaries import without_summaries
 from eqsift.tables.table import Table
@@ -137,7 +138,7 @@ def _assemble(
         read = reader.read(place, name)
         if read is None:
             text[name] = trimmed(cells.columns[place])
-        elif wanted is None and np.isnan(read.values).all():
+        elif wanted is None and np.isnan(read.values[0]) and np.isnan(read.values).all():
             empty.append(name)
         else:
             numbers[name], in_cells[name] = read.values, read.unit
@@ -161,9 +162,20 @@ def _assemble(
     units = {name: cells.units[places[name]] for name in numbers if places[name] < len(cells.units)}
     units = {name: unit for name, unit in units.items() if is_word(unit) or unit == "1"}
     units = {name: unit for name in numbers if (unit := in_cells[name] or units.get(name) or unit_in(name))}
+    notices += (
+        f"{name!r} may hold a spreadsheet's serial numbers of dates, and is read as plain numbers"
+        for name, values in numbers.items()
+        if name not in units and _are_serial_dates(name, values)
+    )
     last = [name for name in places if name not in empty][-1:]
     unread = next((name for name in last if name in unused and _are_nearly_numbers(text[name])), None)
     return Table(numbers, text, dates, units, cells.lines, notices, source, unread)
+
+
+def _are_serial_dates(name: str, values: Floats) -> bool:
+    """A spreadsheet counts days from 1900, so these lie between 1954 and 2064."""
+    is_named = re.search(r"(?i)\b(date|time|day|datum)", name) is not None
+    return is_named and not ((values < 20_000) | (values > 60_000)).any()
 
 
 def _are_nearly_numbers(column: pa.Array) -> bool:

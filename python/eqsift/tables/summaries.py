@@ -72,13 +72,12 @@ class _Rows:
         self.cells, self.count = cells, len(cells.lines)
         first = max(self.count - _MOST_ROWS - 50, 0)
         self.apart = {first + i for i in np.flatnonzero(set_apart(cells.lines[first:])).tolist()}
-        texts = {i for i, column in enumerate(cells.columns) if column.type == pa.string()}
-        self.words = {
-            row: {
-                i: cell for i, cell in enumerate(cells.row(row)) if i in texts and kind_of(cell) is Kind.WORD
-            }
-            for row in range(first, self.count)
-        }
+        texts = {i: column[first:] for i, column in enumerate(cells.columns) if column.type == pa.string()}
+        self.words: dict[int, dict[int, str]] = {row: {} for row in range(first, self.count)}
+        for index, column in texts.items():
+            for row, cell in enumerate(trimmed(column).to_pylist(), first):
+                if kind_of(cell) is Kind.WORD:
+                    self.words[row][index] = cell
 
     @cached_property
     def text(self) -> list[pa.Array]:
