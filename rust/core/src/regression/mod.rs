@@ -4,16 +4,16 @@
 //! `summary`, `run`.
 
 mod clock;
-mod data;
-mod noise;
-mod optimize;
+pub(crate) mod data;
+pub(crate) mod noise;
+pub(crate) mod optimize;
 mod options;
 mod outcome;
 pub mod preset;
 mod prior;
 mod run;
 mod search;
-mod select;
+pub(crate) mod select;
 mod summary;
 mod task;
 

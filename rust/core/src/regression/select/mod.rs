@@ -1,6 +1,6 @@
 //! From a tree that the search found to the pick: one score, and the steps that lower it.
 
-mod description;
+pub(crate) mod description;
 mod domain;
 mod front;
 mod numbers;
