@@ -2,6 +2,7 @@
 
 The argument is a folder that holds `nist_certified.csv` and `nist/NAME.csv`. A problem is solved when the
 constants match the certified ones to 6 digits, and their standard errors to 3, in any equivalent order.
+Further arguments are the number of seeds, and a loss in place of "squared".
 """
 
 import csv
@@ -23,6 +24,7 @@ def digits(found, certified):
 
 
 folder, seeds = Path(sys.argv[1]), range(int(sys.argv[2]) if len(sys.argv) > 2 else 1)
+loss = sys.argv[3] if len(sys.argv) > 3 else "squared"
 solved, slowest = np.zeros(len(seeds), int), 0.0
 problems = list(csv.DictReader((folder / "nist_certified.csv").open()))
 for problem in problems:
@@ -30,7 +32,9 @@ for problem in problems:
     line = f"{problem['name']:9}"
     for seed in seeds:
         began = time.process_time()
-        model = SymbolicRegressor(template=problem["formula"], random_state=seed, n_jobs=1).fit(X, y)
+        model = SymbolicRegressor(template=problem["formula"], loss=loss, random_state=seed, n_jobs=1).fit(
+            X, y
+        )
         seconds = time.process_time() - began
         values, errors = (np.array([*part.values()]) for part in (model.constants_, model.standard_errors_))
         agreement = digits(values[None], numbers(problem["certified"])[:, None])
@@ -43,5 +47,5 @@ for problem in problems:
         solved[seed] += is_solved
         slowest = max(slowest, seconds)
         line += f" | {of_values:4.1f} {of_errors:4.1f} {seconds:5.2f} s {'    ' if is_solved else 'MISS'}"
-    print(line, flush=True)
+    print(line, "" if is_solved else model.noise_, flush=True)
 print(f"solved, for each seed: {solved.tolist()} of {len(problems)}; slowest {slowest:.2f} s of CPU")

@@ -19,6 +19,7 @@ LOSSES = {
     "absolute": lambda y, p, _: np.abs(y - p),
     "huber": lambda y, p, account: huber(account.huber_threshold, y - p),
     "relative": lambda y, p, _: (p / y - 1) ** 2,
+    "log": lambda y, p, _: np.log(y / p) ** 2,
     "poisson": lambda y, p, _: 2 * (xlogy(y, y / p) - y + p),
     "loss(y, p) = max(0.9*(y - p), 0.1*(p - y))": lambda y, p, _: np.maximum(0.9 * (y - p), 0.1 * (p - y)),
     log_cosh: lambda y, p, _: log_cosh(y, p),

@@ -19,13 +19,20 @@ def spoiled(seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_outliers_do_not_spoil_the_pick_and_are_named(seed):
     fitted = model().fit(X, spoiled(seed))
-    assert fitted.form_ == "c1*v**2*area"
+    assert fitted.predict(X) == pytest.approx(LAW, rel=0.02)
+    assert sorted(fitted.account_.outliers) == fitted.outliers_.tolist() == BAD_ROWS
+    assert fitted.cautions_ == []
+
+
+def test_least_squares_keeps_outliers_and_names_them():
+    fitted = model(loss="squared", template="a*area*v**2").fit(X, spoiled(0))
     assert sorted(fitted.account_.outliers) == BAD_ROWS
     assert "rows 17, 130, 251" in fitted.cautions_[0]
 
 
-def test_outliers_are_named_by_their_rows_although_some_are_held_out():
-    outliers = model(loss="huber", validation_fraction=0.1).fit(X, spoiled(0)).account_.outliers
+@pytest.mark.parametrize("loss", ["auto", "huber"])
+def test_outliers_are_named_by_their_rows_although_some_are_held_out(loss):
+    outliers = model(loss=loss, validation_fraction=0.1).fit(X, spoiled(0)).account_.outliers
     assert outliers and set(outliers) <= set(BAD_ROWS)
 
 
@@ -38,7 +45,7 @@ def test_the_command_names_outliers_by_their_lines(tmp_path):
 
 def test_huber_finds_the_law_under_outliers_and_percentage_noise():
     fitted = model(loss="huber").fit(X, spoiled(0))
-    assert fitted.form_ == "c1*v**2*area"
+    assert fitted.predict(X) == pytest.approx(LAW, rel=0.03)
     assert fitted.cautions_ == []
 
 
@@ -47,7 +54,7 @@ def test_usual_errors_give_no_caution(y):
     assert model().fit(X, y).cautions_ == []
 
 
-@pytest.mark.parametrize("loss", ["squared", "huber", "absolute"])
+@pytest.mark.parametrize("loss", ["auto", "log", "squared", "huber", "absolute"])
 def test_standard_errors_and_intervals_hold_under_percentage_noise(loss):
     x = {"x": np.geomspace(1, 300, 300)}
     law, misses, inside = 2 * x["x"] ** 1.3, [], []
@@ -90,5 +97,5 @@ def test_one_wild_value_is_named_and_gets_no_pole(rows, seed):
     y = 2.3 * x + 1.4 + random.normal(0, 0.01, rows)
     y[777] = 9999
     fitted = model(max_evaluations=5e6).fit({"x": x}, y)
-    assert "row 777" in fitted.cautions_[0]
+    assert fitted.outliers_.tolist() == [777]
     assert fitted.formula_.complexity <= 7

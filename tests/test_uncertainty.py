@@ -33,10 +33,11 @@ def test_a_plain_search_gives_the_textbook_errors_and_intervals():
         assert (high - low) / 2 == pytest.approx(reach, rel=1e-6)
 
 
-@pytest.mark.parametrize("loss", ["absolute", "huber", "relative", "poisson"])
+@pytest.mark.parametrize("loss", ["absolute", "huber", "relative", "poisson", "log"])
 def test_errors_and_intervals_match_the_scatter_of_repeated_experiments(loss):
     rng, law = np.random.default_rng(0), 40 * x + 20
     draw = {"poisson": lambda: rng.poisson(law), "relative": lambda: rng.normal(law, 0.01 * law)}
+    draw["log"] = lambda: rng.lognormal(np.log(law), 0.5)
     draw = draw.get(loss, lambda: rng.normal(law, 3))
     fits = [model(template="a*x + b", loss=loss, n_jobs=1).fit(X, draw()) for _ in range(80)]
     claimed = np.mean([fit.standard_errors_["a"] for fit in fits])
@@ -118,7 +119,7 @@ def test_wrong_error_bars_for_an_interval_are_refused(sigma, message):
 
 def test_several_targets_have_their_own_cautions_and_error_bars():
     y = {"p": 2 * x + 0.1 * noise(), "q": 3 * x + 0.1 * noise() + 50 * (np.arange(300) == 5)}
-    fitted = model(template="a*x").fit(X, y)
+    fitted = model(template="a*x", loss="squared").fit(X, y)
     assert fitted.cautions_ == [f"q: {fitted.estimators_[1].cautions_[0]}"]
     upper = fitted.predict_interval(X, sigma=np.tile([1, 2], (300, 1)))[1]
     for column, (each, sigma) in enumerate(zip(fitted.estimators_, [1, 2], strict=True)):

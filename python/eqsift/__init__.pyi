@@ -12,6 +12,8 @@ from .evolution import Problem as Problem
 from .evolution import evolve as evolve
 from .formula import Formula as Formula
 from .loading import load as load
+from .results.alternatives import Alternative as Alternative
+from .results.alternatives import Alternatives as Alternatives
 from .results.front import Front as Front
 from .results.front import Member as Member
 from .results.progress import Progress as Progress

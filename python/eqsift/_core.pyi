@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from eqsift.search.training import Training
 
 _Floats = NDArray[np.float64]
-_Values = tuple[_Floats, tuple[int, int, float] | None]
+_Values = tuple[_Floats, tuple[int, int, float] | None, bool]
+_Limits = Sequence[tuple[int, float, float]]
 
 __version__: str
 MAX_COLUMNS: int
@@ -27,9 +28,12 @@ class Formula:
     def complexity(self) -> int: ...
     def inputs(self) -> list[int]: ...
     def nodes(self) -> list[tuple[str, int, float]]: ...
-    def evaluate_rows(self, table: _Floats, threads: int, checked: bool) -> _Values: ...
+    def variance(
+        self, columns: Sequence[_Floats], rows: int, constants: Sequence[float], covariance: Sequence[float]
+    ) -> _Floats: ...
+    def evaluate_rows(self, table: _Floats, threads: int, checked: bool, limits: _Limits) -> _Values: ...
     def evaluate_columns(
-        self, columns: Sequence[_Floats | None], rows: int, threads: int, checked: bool
+        self, columns: Sequence[_Floats | None], rows: int, threads: int, checked: bool, limits: _Limits
     ) -> _Values: ...
 
 class Snapshot:

@@ -19,6 +19,8 @@ from eqsift.export.python import to_python
 from eqsift.system.threads import thread_count
 
 FEWEST_DIGITS, ALL_DIGITS = 4, 17
+Limits = Sequence[tuple[int, float, float]]
+"""The positions of some inputs, each with a lowest and a highest value."""
 
 
 class Formula:
@@ -30,6 +32,8 @@ class Formula:
 
     _count_digits: "Callable[[Formula], int] | None" = None
     """Set by a fit. It is called when the formula is first shown, so that the fit does not wait for it."""
+    _limits: Limits | None = None
+    """Where a model's `predict` starts to extrapolate. It is emptied once that has been said."""
 
     def __init__(self, text: str, names: Sequence[str] | None = None) -> None:
         if isinstance(names, str):
@@ -86,24 +90,29 @@ class Formula:
         """
         if len(self.names) == 1 and isinstance(X, np.ndarray) and X.ndim == 1 and not X.dtype.names:
             X = X[:, None]
-        return self._evaluate(as_columns(X), n_jobs, finite=False)
+        return self._evaluate(as_columns(X), n_jobs, finite=False)[0]
 
     __call__ = evaluate
 
-    def _evaluate(self, table: Columns, n_jobs: int | None, *, finite: bool) -> Floats:
+    def _evaluate(
+        self, table: Columns, n_jobs: int | None, *, finite: bool, limits: Limits = ()
+    ) -> tuple[Floats, bool]:
+        """Its values, and whether some row lies outside the `limits`."""
         threads = thread_count(n_jobs)
         if table.names is None and table.width != len(self.names) and not self._fits_wider(table.width):
             raise ValueError(f"X has {table.width} columns, but the formula is over {len(self.names)}")
         if table.row_major is not None:
-            values, fault = self._tree.evaluate_rows(table.row_major, threads, finite)
+            values, fault, is_outside = self._tree.evaluate_rows(table.row_major, threads, finite, limits)
         else:
             columns = list(map(self._inputs(table).get, self.names))
-            values, fault = self._tree.evaluate_columns(columns, table.rows, threads, finite)
+            values, fault, is_outside = self._tree.evaluate_columns(
+                columns, table.rows, threads, finite, limits
+            )
         if fault:
             row, column, value = fault
             kind = "NaN" if math.isnan(value) else "infinity"
             raise ValueError(f"column {self.names[column]!r} contains {kind} in row {row}")
-        return values
+        return values, is_outside
 
     def _fits_wider(self, width: int) -> bool:
         """`x0 + x1` means the same on an array that has further columns."""

@@ -1,6 +1,7 @@
 """Matplotlib plots of a fitted model. Each draws on `ax`, or on a new figure, and returns the axes.
 
 Plots of data draw up to 2,000 rows of `X` and `y`, or else of the table that the model was fitted on.
+Rows that the fit set aside are crosses, at the edge if they lie beyond it.
 """
 
 import copy
@@ -12,8 +13,16 @@ import numpy as np
 from eqsift.columns.inputs import as_columns
 from eqsift.estimators.regressor import SymbolicRegressor
 from eqsift.formula import Formula
-from eqsift.results.front import HEADINGS, is_squared
-from eqsift.results.sample import Sample, fits_log_odds, residual_axis_limit, sample_for, spans_decades
+from eqsift.results.front import HEADINGS
+from eqsift.results.intervals import has_intervals, interval
+from eqsift.results.sample import (
+    MOST_ROWS,
+    Sample,
+    fits_log_odds,
+    residual_axis_limit,
+    sample_for,
+    spans_decades,
+)
 from eqsift.results.targets import check_one_front
 from eqsift.system.extras import require
 
@@ -22,7 +31,7 @@ if TYPE_CHECKING:
 
 __all__ = ["fit", "front", "predictor_rows", "progress", "residuals"]
 
-_DATA, _FORMULA = "#2766b0", "#cf4a16"
+_DATA, _FORMULA, _ASIDE = "#2766b0", "#cf4a16", "#626d7e"
 
 
 def front(model: SymbolicRegressor, *, ax: "Axes | None" = None) -> "Axes":
@@ -73,18 +82,18 @@ def fit(
     ax.set_ylim(ax.get_ylim())
     ax.plot(line_x, line_y, color=_FORMULA, linewidth=1)
     shown = model if member is None else copy.copy(model).choose(member)
-    if len(formula.variables) == 1 and shown.accounts_ and not np.isnan(shown.account_.noise).any():
-        band = shown._reach(as_columns({name: line_x}), line_y, 0.95, noise=False, sigma=None)
+    if len(formula.variables) == 1 and has_intervals(shown):
         ax.fill_between(
             line_x,
-            line_y - band,
-            line_y + band,
+            *interval(shown, as_columns({name: line_x}), line_y, 0.95, noise=False, sigma=None),
             color=_FORMULA,
             alpha=0.25,
             linewidth=0,
             label="95% band of the formula",
         )
         ax.legend(frameon=False)
+    if aside := sample.outliers:
+        _crosses(ax, aside.inputs[name] if len(formula.variables) == 1 else aside.predicted(formula), aside.y)
     _title(ax, model, formula)
     return ax
 
@@ -107,7 +116,7 @@ def residuals(
         raise ValueError(f"no formula reads {against!r}; choose among {', '.join(map(repr, sample.inputs))}")
     predicted = sample.predicted(formula)
     ax = _axes(model, ax, against or "formula", "residual")
-    across, errors = predicted if against is None else sample.inputs[against], sample.y - predicted
+    across, errors = predicted if against is None else sample.inputs[against], sample.residuals(formula)
     is_off = np.abs(errors) > (reach := residual_axis_limit(errors))
     _dots(ax, across[~is_off], errors[~is_off])
     for side, marker in ((1, "^"), (-1, "v")):
@@ -118,6 +127,12 @@ def residuals(
             )
             ax.legend()
     ax.axhline(0, color=_FORMULA)
+    if aside := sample.outliers:
+        _crosses(
+            ax,
+            aside.predicted(formula) if against is None else aside.inputs[against],
+            aside.residuals(formula),
+        )
     _title(ax, model, formula)
     return ax
 
@@ -126,7 +141,8 @@ def progress(model: SymbolicRegressor, *, against: str = "seconds", ax: "Axes | 
     """The error of the pick as the search went on, against "seconds" or "evaluations"."""
     if against not in ("seconds", "evaluations"):
         raise ValueError(f"against must be 'seconds' or 'evaluations', not {against!r}")
-    measure = "rmse" if is_squared(getattr(model, "loss_", None)) else "loss"
+    check_one_front(model)
+    measure = "loss" if "loss" in model.front_.figures else "rmse"
     ax = _axes(model, ax, against, f"{HEADINGS[measure]} of the pick")
     errors = _on_log_scale(ax, [step[measure] for step in model.history_])
     times = [step[against] for step in model.history_]
@@ -185,6 +201,17 @@ def _dots(ax: "Axes", across: Any, up: Any) -> None:
     )
     if spans_decades(across):
         ax.set_xscale("log")
+
+
+def _crosses(ax: "Axes", across: Any, up: Any) -> None:
+    """Rows that were set aside. The axes keep their limits, and a row beyond them stands at the edge."""
+    limits = ax.set_xlim(ax.get_xlim()), ax.set_ylim(ax.get_ylim())
+    x, y = (
+        np.clip(np.nan_to_num(values[:MOST_ROWS], nan=np.inf), *ends)
+        for values, ends in zip((across, up), limits, strict=True)
+    )
+    ax.scatter(x, y, marker="x", color=_ASIDE, clip_on=False, zorder=3, label=f"{len(up):,} set aside")
+    ax.legend(frameon=False)
 
 
 def _on_log_scale(ax: "Axes", errors: list[float]) -> list[float]:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from eqsift.estimators.model import FormulaModel
 
+_MOST_RIVALS = 2
+_LEAST_WEIGHT = 0.025
 _RUNS_IN_A_SHEET = r"^([=@]|[-+].*[(!|])"
 
 
@@ -17,6 +19,7 @@ def as_text(model: "FormulaModel", errors: bool = False, lines: Any = None) -> s
     `lines` are those of the file that the rows came from.
     """
     from eqsift.columns.names import where
+    from eqsift.results.remarks import remarks
 
     formula = model.formula_
     read = {name for member in model.front_ for name in member.formula.variables}
@@ -27,21 +30,37 @@ def as_text(model: "FormulaModel", errors: bool = False, lines: Any = None) -> s
             f"{model.target_name_} = {formula.rounded()}",
             *([renamed] if renamed else []),
             *([f"\n{model.target_name_} = {model.account_}"] if errors and model.accounts_ else []),
-            *(f"\n{textwrap.fill(caution, 100)}" for caution in model._cautions(lines)),
+            *(f"\n{textwrap.fill(text, 100)}" for text in remarks(model, model.front_.pick, lines)),
+            *_rivals(model),
             f"\n{model.n_candidates_:,} candidates in {model.fit_time_:.2f} s;"
             f" stopped: {model.stop_reason_}; seed {model.seed_}",
         ]
     )
 
 
-def as_dict(model: "FormulaModel") -> dict[str, Any]:
-    """The result, ready for JSON."""
+def _rivals(model: "FormulaModel") -> list[str]:
+    pick, *others = model.alternatives_
+    others = [each for each in others if each.weight >= _LEAST_WEIGHT]
+    if not others:
+        return []
+    count = f"{len(others)} other formula{'s' * (len(others) > 1)}"
+    start = f"\nThe data cannot tell the pick (weight {pick.weight:.2f}) from {count}"
+    shown = [f"  {each.weight:.2f}  {each.formula.rounded()}" for each in others[:_MOST_RIVALS]]
+    return [start + (":" if len(others) <= _MOST_RIVALS else ", such as:"), *shown]
+
+
+def as_dict(model: "FormulaModel", lines: Any = None) -> dict[str, Any]:
+    """The result, ready for JSON. `lines` are those of the file that the rows came from."""
     from eqsift.results.plain import as_plain
 
     return {
         "target": model.target_name_,
         "formula": str(model.formula_),
         "account": as_plain(vars(model.account_)) if model.accounts_ else None,
+        "noise": model.noise_,
+        "outliers": model.outliers_.tolist(),
+        **({} if lines is None else {"outlier_lines": [int(lines[row]) for row in model.outliers_]}),
+        "alternatives": as_plain(model.alternatives_.to_dicts()),
         "cautions": model.cautions_,
         "aliases": model.aliases_,
         "pick": model.front_.pick,

@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 @click.option("--input", "inputs", metavar="COLUMN", multiple=True, help="Use only these columns; repeat it.")
 @click.option("--weights", metavar="COLUMN", help="The column that holds each row's weight.")
 @click.option("--sigma", metavar="COLUMN", help="The column of each row's error bar, or one number for all.")
-@click.option("--loss", metavar="NAME", help="squared, absolute, huber, relative, poisson, or a formula.")
+@click.option(
+    "--loss", metavar="NAME", help="auto, squared, log, absolute, huber, relative, poisson, or a formula."
+)
 @click.option("--validation", metavar="FILE", help="Rank and pick formulas on this file's rows.")
 @click.option(
     "--hold-out-last", metavar="SHARE", help="Or on the last rows, as in 20% or 12, to test a forecast."
@@ -101,7 +103,7 @@ def fit(
     def result() -> str:
         if not as_json:
             return "\n\n".join(as_text(each, errors, table.lines) for each in model._parts)
-        results = [as_dict(each) for each in model._parts]
+        results = [as_dict(each, table.lines) for each in model._parts]
         return json.dumps({"targets": results} if len(units) > 1 else results[0], indent=2)
 
     with searched(model, search, result):

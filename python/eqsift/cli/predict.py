@@ -39,6 +39,7 @@ def predict(
     from eqsift.columns.units import error_bars_in
     from eqsift.estimators.model import FormulaModel
     from eqsift.loading import load_as
+    from eqsift.results.extrapolation import extrapolations
     from eqsift.system.files import write_atomically
     from eqsift.tables.inputs import read_inputs
 
@@ -79,11 +80,8 @@ def predict(
             err=True,
         )
     ranges = {} if inverse else {name: ends for part in parts for name, ends in part.ranges_.items()}
-    for name, (low, high) in ranges.items():
-        far = np.abs(new.inputs.get(name, low) - (low + high) / 2) > 0.6 * (high - low)
-        if np.any(far):
-            note = f"{far.sum():,} row(s) extrapolate: {name!r} was fitted from {low:.10g} to {high:.10g}"
-            click.echo(f"{file}: {note}", err=True)
+    for note in extrapolations(ranges, new.inputs):
+        click.echo(f"{file}: {note}", err=True)
     content = as_csv(_joined(file, new.columns, columns))
     if out is None:
         click.echo(content, nl=False)
@@ -109,14 +107,15 @@ def _predicted(
     parts: "list[FormulaModel]", inputs: dict[str, Any], level: float | None, sigma: Any
 ) -> dict[str, Any]:
     from eqsift.columns.inputs import as_columns
+    from eqsift.results.intervals import interval
 
     columns = {}
     for part in parts:
         values = columns[f"predicted_{part.target_name_}"] = part.formula_(inputs)
         if level is not None:
-            reach = part._reach(as_columns(inputs), values, level, noise=True, sigma=sigma)
+            lower, upper = interval(part, as_columns(inputs), values, level, noise=True, sigma=sigma)
             whose = f"_{part.target_name_}" * (len(parts) > 1)
-            columns |= {f"lower{whose}": values - reach, f"upper{whose}": values + reach}
+            columns |= {f"lower{whose}": lower, f"upper{whose}": upper}
     return columns
 
 
@@ -130,6 +129,8 @@ def _classified(model: Any, inputs: dict[str, Any], rows: int) -> dict[str, Any]
     """The class and the probabilities on each row, or none where an input is missing."""
     import numpy as np
 
+    for formula in model.formulas_:
+        formula._limits = ()  # the command gives its own notice
     is_whole = ~np.isnan([np.zeros(rows), *inputs.values()]).any(axis=0)
     filled = {name: np.where(is_whole, inputs.get(name, 0.0), 0.0) for name in model.aliases_}
     labels = np.where(is_whole, model.predict(filled).astype(str), "")

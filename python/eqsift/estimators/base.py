@@ -14,7 +14,7 @@ from eqsift.saving.saveable import Saveable
 from eqsift.search.options import SearchOptions
 
 _OF_ALL_PARTS = ("n_features_in_", "feature_names_in_", "aliases_")
-_OF_LAST_RUN = ("_snapshot", "_inherited", "_sample", "_units")
+_OF_LAST_RUN = ("_snapshot", "_inherited", "_sample", "_units", "_alternatives", "_outliers")
 
 
 class FormulaEstimator(SearchOptions, Saveable):
@@ -89,6 +89,8 @@ class FormulaEstimator(SearchOptions, Saveable):
     def _pickled_attributes(self) -> dict[str, Any]:
         attributes = super()._pickled_attributes() | {"client": None}  # a connection cannot be stored
         attributes.pop("_sample", None)  # whoever is sent a model is not sent its data
+        for name in ("_alternatives", "_outliers"):
+            attributes.pop(name, None)  # the document holds them
         if not self.warm_start:
             attributes.pop("_snapshot", None)  # it is large
         return attributes

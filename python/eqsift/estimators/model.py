@@ -13,12 +13,15 @@ from eqsift.columns.inputs import Columns, Floats, as_columns, as_vector, is_one
 from eqsift.estimators.base import FormulaEstimator
 from eqsift.estimators.targets import Searches, target_units
 from eqsift.formula import Formula
+from eqsift.results.alternatives import Alternative
 from eqsift.results.fitted import is_fitted
 from eqsift.results.front import Front, Member
+from eqsift.results.intervals import error_bars, interval
+from eqsift.results.outliers import with_outliers
 from eqsift.results.sample import Sample, fits_log_odds, source_of
 from eqsift.results.summary import FitSummary
 from eqsift.results.targets import are_several, check_one_front, per_target, split_targets, targets_of
-from eqsift.results.uncertainty import UncertaintyMethods, error_bars
+from eqsift.results.uncertainty import UncertaintyMethods
 from eqsift.search.losses import OwnLoss
 from eqsift.search.run import Result, Search
 from eqsift.search.training import Training, set_aside
@@ -87,8 +90,10 @@ class FormulaModel(FormulaEstimator, UncertaintyMethods):
             self._forget()
             self._keep(training, result)
             self._inherited = warm_start.inherited if warm_start else {}
-            sample = Sample.of((member.formula for member in self.front_), X, training.target, sigma)
+            sample = Sample.of(self._formulas(), X, training.target, sigma, self._outliers)
             self._keep_sample(replace(sample, source=source_of(y)))
+            if sample.outliers:
+                self._name_outliers(sample.outliers, training.weights)
             self.target_name_: str = name
             self._units = units
             self.fit_time_ = time.monotonic() - began
@@ -111,7 +116,10 @@ class FormulaModel(FormulaEstimator, UncertaintyMethods):
         self.loss_ = result.loss
         members, pick = outcome["front"]
         self.accounts_ = [FitSummary._wrap(fields) for fields in outcome["summaries"]]
-        self.outliers_ = np.array(outcome["outliers"], dtype=np.intp)
+        if outcome["outliers"]:
+            self._outliers = outcome["outliers"]
+        if outcome["alternatives"]:
+            self._alternatives = [Alternative._wrap(each, aliases) for each in outcome["alternatives"]]
         self.front_ = Front._of([Member._wrap(m, aliases) for m in members], pick, self.loss_, self.accounts_)
         self.formula_: Formula = self.front_[pick].formula
         by_callback = result.stopped_by_callback and outcome["stop_reason"] == "interrupted"
@@ -129,8 +137,20 @@ class FormulaModel(FormulaEstimator, UncertaintyMethods):
     def _keep_sample(self, sample: Sample) -> None:
         self._sample = sample
         self.ranges_ = sample.ranges
-        for member in self.front_:
-            member.formula._count_digits = partial(sample.digits, has_noise=not fits_log_odds(self))
+        for formula in self._formulas():
+            formula._count_digits = partial(sample.digits, has_noise=not fits_log_odds(self))
+
+    def _formulas(self) -> list[Formula]:
+        return [member.formula for member in self.front_] + [each.formula for each in self._alternatives]
+
+    def _name_outliers(self, aside: Sample, weights: Floats | None) -> None:
+        name = partial(with_outliers, rows=self._outliers, aside=aside, weights=weights)
+        self.accounts_ = [name(*pair) for pair in zip(self.accounts_, self.front_, strict=False)]
+        if self._alternatives:
+            self._alternatives = [
+                each._replace(account=each.account and name(each.account, each))
+                for each in self._alternatives
+            ]
 
     def choose(self, member: int) -> Self:
         """Make `front_[member]` the pick, which `formula_`, `predict`, `save` and `report` then use."""
@@ -143,7 +163,10 @@ class FormulaModel(FormulaEstimator, UncertaintyMethods):
         return self
 
     def predict(self, X: Any) -> Floats:
-        """The value of `formula_` on each row. A frame's columns match by name. One input may be 1-D."""
+        """The value of `formula_` on each row. A frame's columns match by name. One input may be 1-D.
+
+        The first time that rows lie well outside `ranges_`, a notice goes to the `eqsift` logger.
+        """
         return targets_of(self).predict(X)
 
     def predict_interval(
@@ -152,7 +175,7 @@ class FormulaModel(FormulaEstimator, UncertaintyMethods):
         """The lower and upper ends of the range that a new measurement falls in with probability `level`.
 
         Without `noise` it is the range of the formula itself. `sigma` gives the new rows' error bars; by
-        default they are like the table's. The formula is linearised in its constants.
+        default they are like the table's. It covers the doubt about the constants and among `alternatives_`.
         """
         return targets_of(self).predict_interval(X, level, noise=noise, sigma=sigma)
 
@@ -176,16 +199,16 @@ class FormulaModel(FormulaEstimator, UncertaintyMethods):
         def curve(x: Floats) -> Floats:
             return self.formula_({name: x}, n_jobs=1)
 
-        def reach(x: Floats, rows: Any) -> Floats:
+        def ends(x: Floats, rows: Any) -> tuple[Floats, Floats]:
             if level is None:
-                return np.zeros_like(x)
+                return curve(x), curve(x)
             own = None if bars is None else bars[rows]
-            return self._reach(as_columns({name: x}), curve(x), level, noise=True, sigma=own)
+            return interval(self, as_columns({name: x}), curve(x), level, noise=True, sigma=own)
 
         if name not in self.ranges_:
             raise ValueError(f"the model does not hold the range of {name!r}")
         low, high = self.ranges_[name]
-        return invert(curve, reach, (low, high), readings)
+        return invert(curve, ends, (low, high), readings)
 
     def report(self, path: str | os.PathLike[str], X: Any = None, y: Any = None) -> None:
         """Write one HTML page that works offline. It draws, and so holds, up to 2,000 rows.

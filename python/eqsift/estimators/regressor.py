@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from eqsift.estimators.model import FormulaModel
 from eqsift.results.fitted import is_fitted
 from eqsift.results.notebook import model_html
+from eqsift.results.remarks import remarks
 from eqsift.search.options import SearchOptions
 
 
@@ -15,10 +16,13 @@ class SymbolicRegressor(FormulaModel, MultiOutputMixin, RegressorMixin, BaseEsti
 
     Attributes:
         formula_: The pick, which `predict` evaluates.
-        front_: The best formula at each complexity, with its errors on all rows.
+        front_: The best formula at each complexity, with its errors on all rows but the outliers.
         accounts_: For each member of the front, its constants and their uncertainty. The pick's are also in
             `form_`, `constants_`, `standard_errors_`, `constant_units_`, `covariance_` and `chi2_`.
-        cautions_: What the pick's errors say against it, such as outliers, in words.
+        noise_: The noise around the pick, in a line of words.
+        outliers_: The rows that were set aside as blunders, counted from 0.
+        alternatives_: The pick and the formulas that the data cannot tell from it, with weights.
+        cautions_: What the pick's errors say against it, in words.
         estimators_: With several targets, a fitted model for each. `formulas_` then holds their picks.
         aliases_: The identifier that stands for each column's name in the text of a formula.
         ranges_: The lowest and highest value of each input that a formula reads.
@@ -39,6 +43,7 @@ class SymbolicRegressor(FormulaModel, MultiOutputMixin, RegressorMixin, BaseEsti
         bundle: dict[str, str] = super()._repr_mimebundle_(**options)
         if is_fitted(self):
             bundle["text/html"] = "".join(
-                model_html(part.front_, part.target_name_, part.cautions_) for part in self._parts
+                model_html(part.front_, part.target_name_, remarks(part, part.front_.pick))
+                for part in self._parts
             )
         return bundle

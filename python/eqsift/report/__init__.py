@@ -15,9 +15,10 @@ from eqsift.export.excel import cells_of
 from eqsift.export.mathml import to_mathml
 from eqsift.export.typeset import legend
 from eqsift.report.charts import chart_data, thinned
-from eqsift.results.cautions import cautions
+from eqsift.results.alternatives import alternatives_of
 from eqsift.results.fitted import Fitted
 from eqsift.results.front import HEADINGS
+from eqsift.results.remarks import remarks
 from eqsift.results.sample import fits_log_odds, sample_for
 from eqsift.results.summary import FitSummary, _with_error
 from eqsift.search.losses import OWN_LOSS
@@ -44,9 +45,11 @@ def write_report(model: Fitted, path: str | os.PathLike[str], X: Any = None, y: 
         summary, rows_note = "", "A saved model holds no data. Pass X and y to its report to see the fit."
     else:
         sample = thinned(sample, len(front))
-        drawn = "All" if len(sample.y) == sample.total_rows else f"A random {len(sample.y):,} of the"
+        count = len(sample.y) + (len(sample.outliers.y) if sample.outliers else 0)
+        drawn = "All" if count == sample.total_rows else f"A random {count:,} of the"
         rows_note = f"{drawn} {sample.total_rows:,} rows"
         rows_note += "." if X is None else " given for this report. The figures above are from the fit."
+        rows_note += " Crosses are rows that were set aside." if sample.outliers else ""
         summary = f"{sample.total_rows:,} rows and " * (X is None)
     summary += f"{model.n_features_in_:,} input{'s' * (model.n_features_in_ > 1)}."
     if sample is not None and sample.source:
@@ -67,6 +70,7 @@ def write_report(model: Fitted, path: str | os.PathLike[str], X: Any = None, y: 
         rows_note=rows_note,
         pick=front.pick,
         members=[_describe(model, index) for index in range(len(front))],
+        alternatives=[(f"{each.weight:.2f}", to_mathml(each.formula)) for each in alternatives_of(model)],
         data=chart_data(front, model.target_name_, sample),
         footer=f"Found by eqsift {_core.__version__} with seed {model.seed_}. Errors are measured on the "
         "rows that were fitted, with their weights if they had any. Standard errors take the form as given. "
@@ -93,7 +97,7 @@ def _describe(model: Fitted, index: int) -> dict[str, Any]:
         "rmse": _rounded(member.rmse, 3),
         "r2": _r_squared(member.r2),
         "verdict": verdicts[(index > front.pick) - (index < front.pick)],
-        "cautions": cautions(summary, model.loss_) if summary else [],
+        "remarks": remarks(model, index),
         "form": summary and summary.form,
         "constants": _constants(summary)
         if summary
@@ -121,7 +125,7 @@ def _constants(summary: FitSummary) -> list[tuple[str, str]]:
     return [
         (name + units.get(name, ""), _with_error(value, summary.standard_errors.get(name)))
         for name, value in summary.constants.items()
-    ]
+    ] + summary._snapped_rows()
 
 
 def _figures(model: Fitted, index: int) -> dict[str, str]:

@@ -86,6 +86,16 @@ class Chart {
     });
   }
 
+  // Rows that were set aside. One that is off the chart stands at its edge.
+  crosses(xs, ys) {
+    const within = (place, low, high, otherwise) => (Number.isNaN(place) ? otherwise : Math.min(Math.max(place, low), high));
+    xs.forEach((value, i) => {
+      const x = within(this.x(value), LEFT, WIDTH - RIGHT, LEFT), y = within(this.y(ys[i]), TOP, HEIGHT - BOTTOM, HEIGHT - BOTTOM);
+      const cross = add(this.svg, "path", { class: "aside", d: `M${x.toFixed(1)} ${y.toFixed(1)}m-4 -4l8 8m0 -8l-8 8` });
+      add(cross, "title", {}, `${value.toPrecision(4)}, ${ys[i].toPrecision(4)}`);
+    });
+  }
+
   line(xs, ys, kind = "curve") {
     const steps = this.places(xs, ys).map((place, i, all) => (place ? (all[i - 1] ? "L" : "M") + place : ""));
     add(this.svg, "path", { class: kind, d: steps.join("") });

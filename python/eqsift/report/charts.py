@@ -1,20 +1,24 @@
 """The numbers that the page's script draws."""
 
 from base64 import b64encode
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from eqsift.columns.inputs import Floats
 from eqsift.results.front import Front, Member
-from eqsift.results.sample import Sample, residual_axis_limit, spans_decades
+from eqsift.results.sample import MOST_ROWS, Sample, residual_axis_limit, spans_decades
 
 _BUDGET_BYTES = 700_000
 
 
 def thinned(sample: Sample, member_count: int) -> Sample:
     """Fewer rows, if many inputs and formulas would make the page large."""
-    return sample.thinned(max(50, _BUDGET_BYTES // (8 * len(sample.inputs) + 8 + 4 * member_count)))
+    count = min(MOST_ROWS, max(50, _BUDGET_BYTES // (8 * len(sample.inputs) + 8 + 4 * member_count)))
+    aside = sample.outliers and sample.outliers.thinned(count // 5)
+    kept = sample.thinned(count - (len(aside.y) if aside else 0))
+    return replace(kept, outliers=aside)
 
 
 def chart_data(front: Front, target: str, sample: Sample | None) -> dict[str, Any]:
@@ -38,6 +42,12 @@ def chart_data(front: Front, target: str, sample: Sample | None) -> dict[str, An
         for name, values in sample.inputs.items()
     ]
     members = [entry | _against(member, sample) for entry, member in zip(members, front, strict=True)]
+    if aside := sample.outliers:
+        data["aside"] = {
+            "y": _packed(aside.y),
+            "inputs": [_packed(values) for values in aside.inputs.values()],
+            "predicted": [_packed(aside.predicted(member.formula)) for member in front],
+        }
     return data | {
         "members": members,
         "inputs": inputs,
@@ -48,7 +58,7 @@ def chart_data(front: Front, target: str, sample: Sample | None) -> dict[str, An
 
 def _against(member: Member, sample: Sample) -> dict[str, Any]:
     formula = member.formula
-    residuals = sample.y - sample.predicted(formula)
+    residuals = sample.residuals(formula)
     # Scaled, they fit in four bytes whatever the data's size.
     scale = float(np.max(np.abs(residuals), where=np.isfinite(residuals), initial=0)) or 1.0
     entry: dict[str, Any] = {"residuals": _packed(residuals / scale, "<f4"), "scale": scale}

@@ -31,17 +31,21 @@ function drawData() {
   const residuals = floats(member.residuals, Float32Array).map((value) => value * member.scale);
   const predicted = y.map((value, i) => value - residuals[i]);
   const svg = document.getElementById("fit"), measured = axis(data.target, y, data.logY);
+  const asideY = floats(data.aside?.y ?? ""), asidePredicted = floats(data.aside?.predicted[chosen] ?? "");
+  const asideInput = (index) => floats(data.aside?.inputs[index] ?? "");
   if (member.curve) {
     const input = data.inputs[member.input], x = floats(input.values);
     const chart = new Chart(svg, axis(input.name, x, input.log), measured);
     chart.dots(x, y);
     chart.line(floats(input.grid), floats(member.curve));
+    chart.crosses(asideInput(member.input), asideY);
   } else {
     const both = [...y, ...predicted], log = data.logY && predicted.every((value) => value > 0);
     const chart = new Chart(svg, axis("Formula", both, log), axis(data.target, both, log));
     const ends = extent(both.filter(Number.isFinite));
     chart.dots(predicted, y);
     chart.line(ends, ends);
+    chart.crosses(asidePredicted, asideY);
   }
   const other = data.inputs[against.value];
   const x = other ? floats(other.values) : predicted;
@@ -51,6 +55,7 @@ function drawData() {
   chart.dots(x, residuals.map((value, i) => (isOff(value, i) ? NaN : value)));
   chart.arrows(x.filter(isOff), residuals.filter(isOff));
   chart.line(extent(x.filter(Number.isFinite)), [0, 0]);
+  chart.crosses(other ? asideInput(against.value) : asidePredicted, asideY.map((value, i) => value - asidePredicted[i]));
 }
 
 function choose(index) {

@@ -2,37 +2,32 @@
 
 from collections.abc import Sequence
 
-from eqsift.results.front import is_squared
+from eqsift.results.fitted import Fitted
+from eqsift.results.noise import named_rows
 from eqsift.results.summary import FitSummary
 
 _DOMINANT_SHARE = 0.5
 _TELLING_GROWTH = 3
 _REJECTION_CHANCE = 0.001
-_MOST_SHOWN = 8
+_LEAST_R2 = 0.1
 
 
-def cautions(summary: FitSummary, loss: str, lines: Sequence[int] | None = None) -> list[str]:
+def cautions(model: Fitted, member: int, lines: Sequence[int] | None = None) -> list[str]:
     """One sentence or two for each finding. With the `lines` of a file, rows are named by those."""
-    if not is_squared(loss):
+    if member >= len(model.accounts_):
         return []
-    found = []
-    has_outliers = summary.outlier_share > _DOMINANT_SHARE
-    if has_outliers:
+    summary, found = model.accounts_[member], _unexplained(model, member)
+    if model.loss_ == "squared" and summary.outlier_share > _DOMINANT_SHARE:
         found.append(
             f"A few rows carry most of the squared error and pull the constants their way: "
-            f"{_named(summary.outliers, lines)}. If they are faulty, remove them or use the huber loss."
+            f"{named_rows(summary.outliers, lines)}. If they are faulty, remove them or use the auto loss."
         )
-    if summary.noise_growth > _TELLING_GROWTH and summary.chi2 is None:
+    if model.loss_ == "squared" and summary.noise_growth > _TELLING_GROWTH and summary.chi2 is None:
         found.append(
             f"The errors are {summary.noise_growth:.0f} times larger where the target is large, "
-            "so small values count for little. "
-            + (
-                "The huber loss helps with that too."
-                if has_outliers
-                else "Use the relative loss, or give sigma."
-            )
+            "so small values count for little. Use the auto loss, or give sigma."
         )
-    if _is_rejected(summary):
+    if model.loss_ in ("auto", "squared") and _is_rejected(summary):
         found.append(
             f"χ² is {summary.chi2:.3g} for {summary.degrees_of_freedom} degrees of freedom. "
             "The formula misses something, or the error bars and so the standard errors are too small."
@@ -40,10 +35,19 @@ def cautions(summary: FitSummary, loss: str, lines: Sequence[int] | None = None)
     return found
 
 
-def _named(rows: Sequence[int], lines: Sequence[int] | None) -> str:
-    shown = sorted(row if lines is None else lines[row] for row in rows[:_MOST_SHOWN])
-    word = ("row" if lines is None else "line") + "s" * (len(rows) > 1)
-    return f"{word} {', '.join(map(str, shown))}" + " and more" * (len(rows) > _MOST_SHOWN)
+def _unexplained(model: Fitted, member: int) -> list[str]:
+    """Said only of the search's own pick, since the user may choose a worse formula."""
+    pick, summary = model.front_[member], model.accounts_[member]
+    is_found = any(pick.formula == first.formula for first in model._alternatives[:1])
+    if not is_found or summary.noise_kind == "exact" or not pick.rmse:
+        return []
+    start = f"No formula was found that explains {model.target_name_}:"
+    if not pick.formula.variables:
+        return [f"{start} the data support none better than a constant."]
+    # Under other losses and noises, a few large errors can spoil the R² of a good formula.
+    if model.loss_ in ("auto", "squared") and summary.noise_kind == "even" and pick.r2 < _LEAST_R2:
+        return [f"{start} the pick is little better than a constant, with an R² of {pick.r2:z.2f}."]
+    return []
 
 
 def _is_rejected(summary: FitSummary) -> bool:

@@ -1,8 +1,10 @@
 """The attributes of a fitted model."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from eqsift.formula import Formula
+from eqsift.results.alternatives import Alternative
 from eqsift.results.front import Front
 from eqsift.results.summary import FitSummary
 
@@ -24,6 +26,9 @@ class Fitted:
     seed_: int
     stop_reason_: str
     target_name_: str
+    # A model of eqsift 0.1 has neither, so they are set only where there are some.
+    _alternatives: Sequence[Alternative] = ()
+    _outliers: Sequence[int] = ()
 
 
 def is_fitted(model: Any) -> bool:

@@ -1,7 +1,9 @@
 """The best formula at each complexity."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, overload
 
 from eqsift.export.mathml import to_mathml
@@ -14,7 +16,7 @@ HEADINGS = {"rmse": "RMSE", "loss": "loss", "chi2": "χ²", "validation_loss": "
 
 @dataclass(frozen=True)
 class Member:
-    """A formula with its errors, computed in float64 on every row."""
+    """A formula with its errors, computed in float64 on every row that was not set aside."""
 
     formula: Formula
     complexity: int
@@ -44,7 +46,7 @@ class Front(Sequence[Member]):
     def _of(
         cls, members: Sequence[Member], pick: int, loss: Any, summaries: Sequence[FitSummary] = ()
     ) -> "Front":
-        figures = {} if is_squared(loss) else {"loss": [member.loss for member in members]}
+        figures = {"loss": [member.loss for member in members]} if _loss_tells(members, loss) else {}
         # Under a robust loss, it is the loss that ranks.
         figures = _from_summaries(summaries, "chi2") | figures | _from_summaries(summaries, "validation_loss")
         return cls(members, pick, figures)
@@ -97,17 +99,25 @@ class Front(Sequence[Member]):
 
     def __repr__(self) -> str:
         marks = [f"{'>' if index == self.pick else ' '} {index:>2}" for index in range(len(self))]
-        columns = [["   #", *marks]]
-        for heading, cells in self._cells().items():
-            width = max(9, len(heading), *map(len, cells))
-            columns.append([cell.rjust(width) for cell in (heading, *cells)])
-        columns.append(["formula", *(member.formula.rounded() for member in self)])
-        return "\n".join(map("  ".join, zip(*columns, strict=True)))
+        return text_table(marks, self._cells(), [member.formula for member in self])
 
 
-def is_squared(loss: Any) -> bool:
-    """Whether the `loss` option is the default one, which RMSE stands for."""
-    return loss in (None, "auto", "squared")
+def text_table(marks: list[str], figures: dict[str, list[str]], formulas: Iterable[Formula]) -> str:
+    """A line for each formula: its mark, its figures under their headings, and its text."""
+    columns = [["   #", *marks]]
+    for heading, cells in figures.items():
+        width = max(9, len(heading), *map(len, cells))
+        columns.append([cell.rjust(width) for cell in (heading, *cells)])
+    columns.append(["formula", *(formula.rounded() for formula in formulas)])
+    return "\n".join(map("  ".join, zip(*columns, strict=True)))
+
+
+def _loss_tells(members: Sequence[Member], loss: Any) -> bool:
+    """Whether the loss says more than RMSE. Under `auto` it does where the noise is uneven."""
+    if loss != "auto" or not members:
+        return loss not in ("auto", "squared")
+    is_falling = all(simpler.rmse >= longer.rmse for simpler, longer in pairwise(members))
+    return not (is_falling and math.isclose(abs(members[-1].loss) ** 0.5, members[-1].rmse, rel_tol=1e-3))
 
 
 def _from_summaries(summaries: Sequence[FitSummary], name: str) -> dict[str, list[float]]:

@@ -16,13 +16,13 @@ _ESTIMATE_MARGIN = 0.1
 
 def invert(
     curve: Callable[[Floats], Floats],
-    reach: Callable[[Floats, Any], Floats],
+    interval: Callable[[Floats, Any], tuple[Floats, Floats]],
     fitted: tuple[float, float],
     readings: Floats,
 ) -> tuple[Floats, Floats, Floats]:
     """For each reading, the input that gives it and the ends of those whose prediction interval holds it.
 
-    `reach(x, rows)` is half the width of that interval at `x`, for the readings numbered `rows`.
+    `interval(x, rows)` gives the ends of that interval at `x`, for the readings numbered `rows`.
     """
     starts, ends = _stretches(curve, fitted, readings)
     rows = np.flatnonzero(np.isfinite(starts))
@@ -30,7 +30,8 @@ def invert(
 
     def excess(x: Floats, rows: Any) -> Floats:
         which = rows.astype(int)  # the solver makes floats of its arguments
-        gap: Floats = np.abs(curve(x) - readings[which]) - reach(x, which)
+        low, high = interval(x, which)
+        gap: Floats = np.maximum(low - readings[which], readings[which] - high)
         return gap
 
     estimate, lower, upper = np.full((3, len(readings)), np.nan)

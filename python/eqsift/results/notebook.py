@@ -11,12 +11,12 @@ from eqsift.results.front import Front
 from eqsift.results.progress import Progress
 
 
-def model_html(front: Front, target: str, cautions: list[str]) -> str:
-    """The pick as an equation and what speaks against it, over the front."""
+def model_html(front: Front, target: str, notes: list[str]) -> str:
+    """The pick as an equation with some notes, over the front."""
     formula = front[front.pick].formula
     equation = f'<p style="font-size: 1.4em">{to_mathml(formula, equals=target)}</p>'
-    notes = "".join(f"<p>{escape(text)}</p>" for text in (legend(formula), *cautions))
-    return f"{equation}{notes}{front._repr_html_()}"
+    paragraphs = "".join(f"<p>{escape(text)}</p>" for text in (legend(formula), *notes))
+    return f"{equation}{paragraphs}{front._repr_html_()}"
 
 
 @contextmanager

@@ -1,13 +1,14 @@
 """A few of a table's rows, which plots and reports draw, and which settle how many digits a formula shows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from eqsift.columns.inputs import Columns, Floats, as_vector, named_or_given, one_or_each
+from eqsift.columns.inputs import Columns, Floats, as_columns, as_vector, named_or_given, one_or_each
 from eqsift.formula import ALL_DIGITS, FEWEST_DIGITS, Formula
+from eqsift.results.intervals import has_intervals, interval
 
 MOST_ROWS = 2000
 
@@ -20,33 +21,50 @@ class Sample:
     y: Floats
     total_rows: int
     ranges: dict[str, list[float]]
-    """The lowest and highest value of each of `inputs`, in the whole table."""
+    """The lowest and highest value of each of `inputs`, in the whole table but for its outliers."""
     sigma: Floats | None = None
     source: str = ""
     """The file that the rows came from, and what was dropped from it."""
+    outliers: "Sample | None" = None
+    """All rows that the fit set aside. They are not among the others, so that they spoil no scale."""
 
     @classmethod
-    def of(cls, formulas: Iterable[Formula], table: Columns, y: Any, sigma: Any = None) -> "Sample":
+    def of(
+        cls,
+        formulas: Iterable[Formula],
+        table: Columns,
+        y: Any,
+        sigma: Any = None,
+        outliers: Sequence[int] = (),
+    ) -> "Sample":
         """Draw the same rows each time from a table that has the formulas' columns."""
         target = as_vector(y, "y")
         if len(target) != table.rows:
             raise ValueError(f"X has {table.rows} rows, but y has {len(target)}")
-        rows = np.sort(np.random.default_rng(0).choice(table.rows, min(table.rows, MOST_ROWS), replace=False))
+        aside, count = np.array(outliers, dtype=np.intp), table.rows - len(outliers)
+        rows = np.sort(np.random.default_rng(0).choice(count, min(count, MOST_ROWS), replace=False))
+        kept = np.delete(np.arange(table.rows), aside) if len(aside) else slice(None)
+        rows = rows if isinstance(kept, slice) else kept[rows]
         readers = {f.names.index(name): f for f in formulas for name in f.variables}
-        inputs, ranges = {}, {}
+        inputs, inputs_aside, ranges = {}, {}, {}
         for index, formula in sorted(readers.items()):
             name, whole = formula.names[index], table.row_major
             column = table.find(name, formula.aliases[name], index) if whole is None else whole[:, index]
-            inputs[name] = column[rows]
-            ranges[name] = [float(column.min(initial=np.inf)), float(column.max(initial=-np.inf))]
+            inputs[name], inputs_aside[name], usual = column[rows], column[aside], column[kept]
+            ranges[name] = [float(usual.min(initial=np.inf)), float(usual.max(initial=-np.inf))]
         bars = None if sigma is None else one_or_each(sigma, table.rows, "sigma")[rows]
-        return cls(inputs, target[rows], table.rows, ranges, bars, source_of(y))
+        apart = cls(inputs_aside, target[aside], len(aside), {}) if len(aside) else None
+        return cls(inputs, target[rows], table.rows, ranges, bars, source_of(y), apart)
 
     def thinned(self, count: int) -> "Sample":
         """At most `count` of these rows, without their error bars."""
         rows = np.sort(np.random.default_rng(0).permutation(len(self.y))[:count])
         inputs = {name: values[rows] for name, values in self.inputs.items()}
         return replace(self, inputs=inputs, y=self.y[rows], sigma=None)
+
+    def residuals(self, formula: Formula) -> Floats:
+        """The target less the formula's value on each of these rows."""
+        return self.y - self.predicted(formula)
 
     def predicted(self, formula: Formula) -> Floats:
         """The formula's value on each of these rows."""
@@ -107,7 +125,21 @@ def sample_for(model: Any, X: Any, y: Any, sigma: Any = None) -> Sample | None:
     if X is None:
         return getattr(model, "_sample", None)
     table = model._matched(X)
-    return Sample.of((member.formula for member in model.front_), table, y, named_or_given(table, sigma))
+    formulas, bars = [member.formula for member in model.front_], named_or_given(table, sigma)
+    return Sample.of(formulas, table, y, bars, _outliers_among(model, table, as_vector(y, "y")))
+
+
+def _outliers_among(model: Any, table: Columns, y: Floats) -> list[int]:
+    """The fit's outliers, where these rows are far from the formula too: they may be of another table."""
+    rows = [row for row in model._outliers if row < table.rows == len(y)]
+    if not (rows and has_intervals(model)):
+        return []
+    inputs = {name: values[rows] for name, values in model.formula_._inputs(table).items()}
+    few = as_columns(inputs or {"": y[rows]})
+    low, high = interval(model, few, model.formula_(few), 0.99, noise=True, sigma=None)
+    return [
+        row for row, is_usual in zip(rows, (low <= y[rows]) & (y[rows] <= high), strict=True) if not is_usual
+    ]
 
 
 def fits_log_odds(model: Any) -> bool:

@@ -1,19 +1,17 @@
 """A formula's constants, with their units and their uncertainty."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-
-from eqsift.columns.inputs import Floats
 
 
 @dataclass(frozen=True, repr=False)
 class FitSummary:
     """One formula's constants, their covariance, and its noise. It prints as the form and a table.
 
-    Standard errors take the form as given: they leave out the doubt about which formula is right.
+    Standard errors take the form as given. The doubt about which formula is right is in `alternatives_`.
     """
 
     form: str
@@ -29,7 +27,7 @@ class FitSummary:
     covariance: list[list[float]]
     """The covariance of the fitted constants, in their order."""
     noise: list[float]
-    """The variance of a row of mean weight, as a polynomial in the prediction's size, lowest power first."""
+    """The variance of a usual row, as a polynomial in the prediction's size, lowest power first."""
     is_noise_known: bool
     """Whether that variance was given, and not estimated from the errors."""
     outliers: list[int]
@@ -46,10 +44,20 @@ class FitSummary:
     huber_threshold: float | None
     """The error beyond which Huber's loss grows linearly, if that was the loss."""
     noise_kind: str = ""
+    """One of "exact", "rounding", "even", "counts", "growing" or "factor"; empty for other losses.
+
+    For "factor", the last of `noise` is the variance of the factor's logarithm.
+    """
     correlation: float = 0.0
-    effective_freedom: float = 0.0
-    snapped: tuple[tuple[float, float], ...] = ()
-    cost: float = 0.0
+    """The correlation between the errors of neighbouring rows, or zero unless it is clear."""
+    effective_freedom: float | None = None
+    """The degrees of freedom that the errors hold in spite of that correlation."""
+    snapped: list[list[float]] = field(default_factory=list)
+    """For the pick, each number that was made a simple one, and its standard error if it were fitted."""
+    relaxed: dict[str, Any] | None = None
+    """For the pick, `expanded`, `constants` and the flat `covariance` with those and an offset free."""
+    cost: float | None = None
+    """The nats that it takes to write the formula down, constants and all."""
 
     @classmethod
     def _wrap(cls, fields: dict[str, Any]) -> "FitSummary":
@@ -59,30 +67,26 @@ class FitSummary:
             "standard_errors": {name: error for name, _, error, _ in rows[:count]},
             "units": {name: unit for name, _, _, unit in rows if unit},
             "covariance": np.reshape(fields["covariance"], (count, count)).tolist(),
+            "snapped": [list(pair) for pair in fields["snapped"]],
+            "relaxed": (relaxed := fields["relaxed"]) and relaxed | {"constants": dict(relaxed["constants"])},
         }
         return cls(**fields | derived)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         FitSummary.__init__(self, **state)  # fields that a pickle lacks get their defaults
 
-    def _noise_variance(self, predictions: Floats) -> Floats:
-        return np.polyval(self.noise[::-1], np.abs(predictions)).astype(np.float64)
-
-    def _directions(self) -> Floats:
-        """Independent changes of the fitted constants, one standard deviation each, as rows."""
-        count = len(self.standard_errors)
-        covariance = np.reshape(self.covariance, (count, count))
-        scale = np.sqrt(np.diag(covariance))
-        scale[scale == 0] = 1
-        variances, vectors = np.linalg.eigh(covariance / np.outer(scale, scale))
-        directions: Floats = (vectors * np.sqrt(np.maximum(variances, 0))).T * scale
-        return directions
+    def _snapped_rows(self) -> list[tuple[str, str]]:
+        return [
+            (f"the simple number {value:.6g}", f"± {error:.2g} if it were fitted")
+            for value, error in self.snapped
+        ]
 
     def __repr__(self) -> str:
         lines = [self.form]
         for name, value in self.constants.items():
             shown = _with_error(value, self.standard_errors.get(name))
             lines.append(f"  {name} = {shown} {self.units.get(name, '')}".rstrip())
+        lines += [f"  {name}: {shown}" for name, shown in self._snapped_rows()]
         if self.chi2 is not None:
             lines.append(f"  χ² = {self.chi2:.4g} for {self.degrees_of_freedom} degrees of freedom")
         if self.validation_loss is not None:

@@ -1,14 +1,16 @@
 """A fit of one target and a fit of several, behind one interface."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from eqsift.columns.inputs import Floats, as_columns, named_or_given
 from eqsift.results.cautions import cautions
+from eqsift.results.extrapolation import predicted_with_notice
 from eqsift.results.fitted import check_fitted
+from eqsift.results.intervals import interval
 
 
 class OneTarget:
@@ -30,20 +32,22 @@ class OneTarget:
     def predict(self, X: Any) -> Floats:
         """The pick's value on each row."""
         model = self._model
-        values: Floats = model.formula_._evaluate(model._matched(X), model.n_jobs, finite=True)
-        return values
+        return predicted_with_notice(model, model._matched(X))
 
     def predict_interval(self, X: Any, level: float, *, noise: bool, sigma: Any) -> tuple[Floats, Floats]:
         """The lower and the upper end on each row."""
         model = self._model
-        centre, table = model.predict(X), model._matched(X)
-        reach = model._reach(table, centre, level, noise=noise, sigma=named_or_given(table, sigma))
-        return centre - reach, centre + reach
+        table = model._matched(X)
+        centre = predicted_with_notice(model, table)
+        return interval(model, table, centre, level, noise=noise, sigma=named_or_given(table, sigma))
 
     def cautions(self, lines: Sequence[int] | None) -> list[str]:
         """What the pick's errors say against it."""
-        model = self._model
-        return cautions(model.account_, model.loss_, lines) if model.accounts_ else []
+        return cautions(self._model, self._model.front_.pick, lines)
+
+    def each(self, read: Callable[[Any], Any]) -> Any:
+        """What `read` gives for the model."""
+        return read(self._model)
 
 
 class SeveralTargets:
@@ -76,6 +80,10 @@ class SeveralTargets:
     def cautions(self, lines: Sequence[int] | None) -> list[str]:
         """Those of each target, after its name."""
         return [f"{model.target_name_}: {text}" for model in self.models for text in model._cautions(lines)]
+
+    def each(self, read: Callable[[Any], Any]) -> list[Any]:
+        """What `read` gives for each target's model."""
+        return [read(model) for model in self.models]
 
 
 def targets_of(model: Any) -> OneTarget | SeveralTargets:

@@ -1,5 +1,6 @@
 """The result of one search in the model document."""
 
+import math
 import re
 from typing import Any
 
@@ -8,11 +9,12 @@ import numpy as np
 from eqsift import _core
 from eqsift.columns.names import VARIABLE, check_distinct, safe_aliases
 from eqsift.formula import Formula
+from eqsift.results.alternatives import Alternative
 from eqsift.results.fitted import Fitted
 from eqsift.results.front import Front, Member
 from eqsift.results.summary import FitSummary
 from eqsift.saving.fields import Default, field, fields, without_defaults
-from eqsift.saving.schema import FIGURES, MOMENT, SEARCH, SUMMARY
+from eqsift.saving.schema import ALTERNATIVE, FIGURES, MOMENT, RELAXED, SEARCH, SUMMARY
 
 _MEMBER = {"formula": str, **FIGURES}
 
@@ -22,6 +24,12 @@ def describe_result(model: Fitted) -> dict[str, Any]:
     front = [without_defaults(vars(m), _MEMBER) | {"digits": m.formula.digits} for m in model.front_]
     for entry, summary in zip(front, model.accounts_, strict=False):
         entry["account"] = without_defaults(vars(summary), SUMMARY)
+    alternatives = [
+        without_defaults(each._asdict(), ALTERNATIVE)
+        | {"digits": each.formula.digits, "account": without_defaults(vars(each.account), SUMMARY)}
+        for each in model._alternatives
+        if each.account
+    ]
     return {
         "target": model.target_name_,
         "loss": model.loss_,
@@ -29,6 +37,8 @@ def describe_result(model: Fitted) -> dict[str, Any]:
         "front": front,
         "ranges": model.ranges_,
         **({"column_units": units} if (units := getattr(model, "_units", None)) else {}),
+        **({"alternatives": alternatives} if alternatives else {}),
+        **({"outliers": list(model._outliers)} if model._outliers else {}),
         "search": {key: getattr(model, attribute) for key, (attribute, _) in SEARCH.items()},
         "history": [without_defaults(step, MOMENT | _MEMBER) for step in model.history_],
     }
@@ -59,9 +69,16 @@ class ResultReader:
         model.ranges_ = field(part, "ranges", dict[str, list[float]])
         if any(len(ends) != 2 for ends in model.ranges_.values()):
             raise ValueError("each of 'ranges' must have two ends")
-        model._units = dict(field(part, "column_units", Default(dict[str, str], {})))
+        if units := field(part, "column_units", Default(dict[str, str], {})):
+            model._units = units
         has_summaries = any("account" in entry for entry in front)
         model.accounts_ = [self._summary(field(entry, "account", dict)) for entry in front if has_summaries]
+        if alternatives := field(part, "alternatives", Default(list, [])):
+            model._alternatives = [self._alternative(entry) for entry in alternatives]
+        if outliers := field(part, "outliers", Default(list[int], [])):
+            if not all(0 <= row < 2**32 for row in outliers):
+                raise ValueError("'outliers' must be numbers of rows")
+            model._outliers = outliers
         model.front_ = Front._of(members, 0, model.loss_, model.accounts_)
         for key, (attribute, expected) in SEARCH.items():
             setattr(model, attribute, field(field(part, "search", dict), key, expected))
@@ -72,14 +89,32 @@ class ResultReader:
             raise ValueError("'pick' is negative")
         model.choose(pick)
 
+    def _formula(self, entry: Any) -> Formula:
+        return Formula._wrap(_core.Formula(field(entry, "formula", str), self.stored), self.aliases)
+
     def _member(self, entry: Any) -> Member:
-        formula = Formula._wrap(_core.Formula(field(entry, "formula", str), self.stored), self.aliases)
-        return Member(formula, **fields(entry, FIGURES))
+        return Member(self._formula(entry), **fields(entry, FIGURES))
+
+    def _alternative(self, entry: Any) -> Alternative:
+        values = fields(entry, ALTERNATIVE)
+        values["formula"] = formula = self._formula(entry)
+        formula.digits = formula._digits_or(field(entry, "digits", int))
+        if not 0 <= values["weight"] <= 1:
+            raise ValueError("an alternative's 'weight' must be from 0 to 1")
+        return Alternative(**values, account=self._summary(field(entry, "account", dict)))
 
     def _summary(self, entry: Any) -> FitSummary:
         values = fields(entry, SUMMARY)
         for key in ("form", "expanded"):
             values[key] = self._respelled(values[key])
+        if values["relaxed"] is not None:
+            relaxed = values["relaxed"] = fields(values["relaxed"], RELAXED)
+            relaxed["expanded"], count = self._respelled(relaxed["expanded"]), len(relaxed["covariance"])
+            if math.isqrt(count) ** 2 != count or math.isqrt(count) > len(relaxed["constants"]):
+                raise ValueError("the constants and covariance of 'relaxed' do not agree")
+            _core.Formula(relaxed["expanded"], [*self.aliases.values(), *relaxed["constants"]])
+        if len(values["noise"]) != 3 or any(len(pair) != 2 for pair in values["snapped"]):
+            raise ValueError("'noise' must have three numbers, and each of 'snapped' two")
         summary = FitSummary(**values)
         count = len(summary.standard_errors)
         is_square = [len(row) for row in summary.covariance] == [count] * count

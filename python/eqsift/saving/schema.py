@@ -6,6 +6,8 @@ A key that is added within a version must be optional: give its type as `Default
 
 from typing import Any
 
+from eqsift.saving.fields import Default
+
 FORMAT = "eqsift model"
 VERSION = 1
 MAX_BYTES = 64 << 20
@@ -40,7 +42,17 @@ SUMMARY: dict[str, Any] = {
     "chi2": float | None,
     "validation_loss": float | None,
     "huber_threshold": float | None,
+    "noise_kind": Default(str, ""),
+    "correlation": Default(float, 0.0),
+    "effective_freedom": Default(float, None),
+    "snapped": Default(list[list[float]], []),
+    "relaxed": Default(dict, None),
+    "cost": Default(float, None),
 }
 """The `account` of a formula of `front`."""
+RELAXED: dict[str, Any] = {"expanded": str, "constants": dict[str, float], "covariance": list[float]}
+"""The `relaxed` of an account."""
+ALTERNATIVE = {"formula": str, "weight": float, "complexity": int, "rmse": float, "r2": float}
+"""Of `alternatives`, beside `digits` and `account`."""
 CONDITION = {"column": int, "threshold": float, "above": bool}
 """Of a rule."""

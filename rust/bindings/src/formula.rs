@@ -10,8 +10,10 @@ use crate::error::refusal;
 /// Below this many rows, taking the GIL back could cost more than the evaluation.
 const ROWS_WORTH_DETACHING: usize = 10_000;
 
-/// The values, and the row, column and value at which a check failed.
-type Values<'py> = PyResult<(Bound<'py, PyArray1<f64>>, Option<(usize, usize, f64)>)>;
+/// The values; the row, column and value at which a check failed; and whether some input passed its limits.
+type Values<'py> = PyResult<(Bound<'py, PyArray1<f64>>, Option<(usize, usize, f64)>, bool)>;
+/// Columns to watch, each with its lowest and highest usual value.
+type Limits = Vec<(usize, f64, f64)>;
 
 #[pyclass(frozen, module = "eqsift._core")]
 pub struct Formula(pub formula::Formula);
@@ -75,9 +77,10 @@ impl Formula {
         table: PyReadonlyArray2<'py, f64>,
         threads: usize,
         checked: bool,
+        limits: Limits,
     ) -> Values<'py> {
         let layout = Layout::Rows(table.as_slice()?, table.shape()[1]);
-        self.evaluate(table.py(), layout, table.shape()[0], threads, checked)
+        self.evaluate(table.py(), layout, table.shape()[0], threads, checked, &limits)
     }
 
     fn evaluate_columns<'py>(
@@ -87,10 +90,18 @@ impl Formula {
         rows: usize,
         threads: usize,
         checked: bool,
+        limits: Limits,
     ) -> Values<'py> {
         let slices =
             columns.iter().map(|column| column.as_ref().map_or(Ok(&[][..]), |array| array.as_slice()));
-        self.evaluate(py, Layout::Columns(&slices.collect::<Result<Vec<_>, _>>()?), rows, threads, checked)
+        self.evaluate(
+            py,
+            Layout::Columns(&slices.collect::<Result<Vec<_>, _>>()?),
+            rows,
+            threads,
+            checked,
+            &limits,
+        )
     }
 }
 
@@ -102,13 +113,28 @@ impl Formula {
         rows: usize,
         threads: usize,
         checked: bool,
+        limits: &Limits,
     ) -> Values<'py> {
         let values = PyArray1::zeros(py, rows, false);
         let mut writer = values.readwrite();
         let out = writer.as_slice_mut()?;
-        let mut run = || self.0.evaluate_table(table, checked, threads, out);
-        let done = if rows < ROWS_WORTH_DETACHING { run() } else { py.detach(run) };
-        Ok((values, done.err().map(|NotFinite { row, column, value }| (row, column, value))))
+        let mut run = || (self.0.evaluate_table(table, checked, threads, out), passes(table, limits));
+        let (done, is_outside) = if rows < ROWS_WORTH_DETACHING { run() } else { py.detach(run) };
+        Ok((values, done.err().map(|NotFinite { row, column, value }| (row, column, value)), is_outside))
+    }
+}
+
+fn passes(table: Layout, limits: &Limits) -> bool {
+    let is_outside = |value: f64, low: f64, high: f64| (value < low) | (value > high);
+    match table {
+        _ if limits.is_empty() => false,
+        Layout::Rows(values, width) => values
+            .chunks_exact(width)
+            .any(|row| limits.iter().any(|&(column, low, high)| is_outside(row[column], low, high))),
+        // Without an early exit, the loop runs on vectors.
+        Layout::Columns(columns) => limits.iter().any(|&(column, low, high)| {
+            columns[column].iter().fold(false, |found, &value| found | is_outside(value, low, high))
+        }),
     }
 }
 

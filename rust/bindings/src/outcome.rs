@@ -22,6 +22,13 @@ impl From<regression::Member> for Member {
 }
 
 #[derive(IntoPyObject)]
+pub struct Relaxed {
+    expanded: String,
+    constants: Vec<(String, f64)>,
+    covariance: Vec<f64>,
+}
+
+#[derive(IntoPyObject)]
 pub struct Summary {
     form: String,
     expanded: String,
@@ -36,6 +43,7 @@ pub struct Summary {
     correlation: f64,
     effective_freedom: f64,
     snapped: Vec<(f64, f64)>,
+    relaxed: Option<Relaxed>,
     cost: f64,
     degrees_of_freedom: usize,
     chi2: Option<f64>,
@@ -60,6 +68,11 @@ impl From<regression::Summary> for Summary {
             correlation: summary.noise.correlation,
             effective_freedom: summary.noise.effective_freedom,
             snapped: summary.snapped,
+            relaxed: summary.relaxed.map(|regression::Relaxed { expanded, constants, covariance }| Relaxed {
+                expanded,
+                constants,
+                covariance,
+            }),
             cost: summary.cost,
             degrees_of_freedom: summary.degrees_of_freedom,
             chi2: summary.chi2,

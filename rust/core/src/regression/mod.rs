@@ -19,7 +19,9 @@ mod task;
 
 pub use data::{LossFunction, MAX_COLUMNS, Table};
 pub use options::{DEFAULT_EVALUATIONS, DEFAULT_OPERATORS, Options, Preset};
-pub use outcome::{Alternative, Constant, Member, Milestone, NoiseSummary, Outcome, Progress, Summary};
+pub use outcome::{
+    Alternative, Constant, Member, Milestone, NoiseSummary, Outcome, Progress, Relaxed, Summary,
+};
 pub use prior::{ArgumentSize, Numbers, Structure, Unit, Units};
 pub use run::{Fit, Sent, Snapshot};
 pub use summary::formula_variance;

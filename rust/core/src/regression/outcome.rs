@@ -66,6 +66,17 @@ pub struct Alternative {
     pub weight: f64,
 }
 
+/// A formula with more of its numbers free, though at the same values.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Relaxed {
+    /// The formula with its constants by name, and the user's operators written out.
+    pub expanded: String,
+    /// The name and value of the free constants, then of the given ones.
+    pub constants: Vec<(String, f64)>,
+    /// The covariance of the free constants, row by row.
+    pub covariance: Vec<f64>,
+}
+
 /// What is known of one formula beyond its errors.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
@@ -79,6 +90,8 @@ pub struct Summary {
     pub covariance: Vec<f64>,
     /// Each number that was snapped to a simple value, and the standard error that it would have if it were fitted.
     pub snapped: Vec<(f64, f64)>,
+    /// For the pick, the doubt that its simple numbers and its lack of an offset hide.
+    pub relaxed: Option<Relaxed>,
     /// What its errors are like.
     pub noise: NoiseSummary,
     /// The nats that it takes to write down, constants and all.

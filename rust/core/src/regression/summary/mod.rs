@@ -3,6 +3,7 @@
 mod covariance;
 mod intervals;
 mod members;
+mod relaxed;
 mod uncertainty;
 
 pub use self::intervals::formula_variance;
@@ -11,11 +12,10 @@ pub use self::members::{far_rows, members_so_far, with_objective};
 use self::uncertainty::Linearisation;
 use super::data::Data;
 use super::noise::Smoothness;
-use super::optimize::{Objective, Optimizer, Unknowns, named_constant};
+use super::optimize::{Objective, Unknowns, named_constant};
 use super::select::Entry;
 use super::task::Task;
 use super::{Constant, Member, Summary};
-use crate::formula::numbers::Simple;
 use crate::formula::{Formula, Node, Op, tree};
 
 /// Describes the members of one front.
@@ -51,12 +51,15 @@ impl<'a> Reporter<'a> {
         let constants = self.constants(nodes, covariance.errors());
         let [form, expanded] = self.forms(nodes, &constants);
         let is_known = task.likelihood.candidates.known_variance.is_some();
+        let is_in_doubt = is_pick && !entry.is_exact;
+        let snapped = if is_in_doubt { self.snapped(&fit, &mut optimizer) } else { Vec::new() };
         let summary = Summary {
             form,
             expanded,
             constants,
             covariance: covariance.matrix.as_slice().to_vec(),
-            snapped: if is_pick && !entry.is_exact { self.snapped(&fit, &mut optimizer) } else { Vec::new() },
+            snapped: snapped.iter().map(|&(position, error)| (nodes[position].value, error)).collect(),
+            relaxed: is_in_doubt.then(|| self.relaxed(&fit, &snapped, &mut optimizer)).flatten(),
             noise,
             cost: entry.cost,
             degrees_of_freedom: fit.degrees_of_freedom(),
@@ -112,19 +115,5 @@ impl<'a> Reporter<'a> {
         }
         [form, expanded]
             .map(|nodes| Formula::try_from(nodes).map(|formula| formula.text(&names)).unwrap_or_default())
-    }
-
-    /// Each simple number that the search put in, with the standard error that it would have if it were fitted too.
-    fn snapped(&self, fit: &Linearisation, optimizer: &mut Optimizer) -> Vec<(f64, f64)> {
-        let (template, nodes) = (&self.yardstick.task.prior.template, fit.nodes);
-        let freed = |position: usize| {
-            let Node { op, value, .. } = nodes[position];
-            (op == Op::Constant && Simple::exactly(value).is_some()).then_some(())?;
-            let freed = template.replaced(nodes, position, &[Node::parameter(value)])?;
-            let slot = Unknowns::of(&freed).slots[tree::parameter_count(&freed[..position])];
-            Some((value, fit.usual_covariance(&freed, optimizer).errors()[slot]))
-                .filter(|(_, error)| error.is_normal())
-        };
-        (0..nodes.len()).filter_map(freed).collect()
     }
 }
