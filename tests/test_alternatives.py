@@ -89,6 +89,14 @@ def test_errors_and_the_band_allow_for_errors_that_drift():
     assert 0.7 < np.std(misses) < 1.4 and np.mean(held) > 0.85
 
 
+def test_the_band_covers_a_shape_that_the_formula_misses():
+    t = np.linspace(0, 10, 300)
+    law = 2.3 * t + 0.5 * np.sin(3 * t)
+    fitted = model(1e6, operators=["+", "*"], max_complexity=7).fit({"t": t}, law + 0.2 * noise())
+    low, high = fitted.predict_interval(t, noise=False)
+    assert np.mean((low <= law) & (law <= high)) > 0.9
+
+
 def test_an_interval_for_scatter_by_a_factor_is_multiplicative():
     size = np.geomspace(1, 1e4, 200)
     fitted = model(template="a*x**b", loss="log").fit({"x": size}, 3 * size**0.7 * 2 ** noise(200))

@@ -40,7 +40,13 @@ def interval(
     def ends(summary: FitSummary, inputs: dict[str, Floats], values: Floats) -> Floats:
         columns = {model.aliases_[name]: np.ascontiguousarray(column) for name, column in inputs.items()}
         with np.errstate(all="ignore"):
-            return _ends(summary, values, _variance(summary, columns, table.rows), tail, noise, bars)
+            variance = _variance(summary, columns, table.rows)
+            if noise:
+                variance += _noise_variance(summary, values) if bars is None else bars**2
+            elif summary.correlation > 0 and model.template is None:
+                # The part of the errors that neighbours share may be a shape that the search has missed.
+                variance += summary.correlation * _noise_variance(summary, values)
+            return _ends(summary, values, variance, tail, is_additive=bars is not None)
 
     own = ends(model.account_, pick.formula._inputs(table), centre)
     all_ends, weights = [own], [pick.weight]
@@ -75,17 +81,17 @@ def _variance(summary: FitSummary, columns: dict[str, Floats], rows: int) -> Flo
     return form.variance(list(columns.values()), rows, constants, covariance)
 
 
-def _ends(
-    summary: FitSummary, centre: Floats, variance: Floats, tail: float, noise: bool, bars: Floats | None
-) -> Floats:
+def _noise_variance(summary: FitSummary, centre: Floats) -> Floats:
+    return np.asarray(np.polyval(summary.noise[::-1], np.abs(centre)), dtype=np.float64)
+
+
+def _ends(summary: FitSummary, centre: Floats, variance: Floats, tail: float, *, is_additive: bool) -> Floats:
     """One formula's lower ends, over its upper ends."""
     from scipy.special import ndtri, stdtrit
 
     freedom = summary.effective_freedom or float(summary.degrees_of_freedom)
     deviations = ndtri(1 - tail) if summary.is_noise_known else stdtrit(freedom, 1 - tail)
-    if noise:
-        variance = variance + (np.polyval(summary.noise[::-1], np.abs(centre)) if bars is None else bars**2)
     steps: Floats = np.outer([-deviations, deviations], np.sqrt(variance))
-    if summary.noise_kind == "factor" and bars is None:
+    if summary.noise_kind == "factor" and not is_additive:
         return np.where(centre == 0, steps, centre * np.exp(steps / centre))
     return centre + steps
