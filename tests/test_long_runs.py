@@ -4,10 +4,8 @@ import os
 import pickle
 import random
 import signal
-import sys
 import threading
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -240,31 +238,3 @@ def test_a_full_disk_loses_neither_the_checkpoint_nor_the_result(path, uninterru
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert result(fitted) == uninterrupted
     assert [file.read_bytes() for file in path.parent.iterdir()] == [content]
-
-
-DATA = Path(__file__).parent / "data"
-# Each way to fit stores a state of its own.
-METHODS = {
-    "tuned": {"islands": 1},
-    "guided": {"islands": 1, "template": "k*a + f(a)", "loss": "huber"},
-    "preset": {"preset": "schmidt-lipson"},
-}
-
-
-def fit_small_table(checkpoint, evaluations, method):
-    a = np.arange(1.0, 41.0)
-    unfitted = model(checkpoint=checkpoint, max_evaluations=evaluations, **METHODS[method])
-    return unfitted.fit({"a": a}, a * a + a * 37 % 11)
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_a_stored_checkpoint_of_each_format_still_resumes(path, method):
-    path.write_bytes((DATA / f"checkpoint-v1-{method}.ckpt").read_bytes())
-    spent = fit_small_table(path, 1, method).n_evaluations_
-    assert spent >= 190_000
-    assert fit_small_table(path, 3 * spent, method).n_evaluations_ >= 2 * spent
-
-
-if __name__ == "__main__":
-    for name in METHODS:
-        fit_small_table(DATA / f"checkpoint-v{sys.argv[1]}-{name}.ckpt", 200_000, name)

@@ -53,7 +53,9 @@ class Search:
         self._settings |= engine_knowledge(options, training)
         if warm_start:
             self._settings = warm_start.applied_to(self._settings)
-        unset_loss = warm_start.loss if warm_start else DEFAULT_LOSS
+        if continued:
+            self._settings["earlier_loss"] = continued.default_loss()
+        unset_loss = self._settings.get("earlier_loss") or DEFAULT_LOSS
         self._loss = OWN_LOSS if callable(options.loss) else options.loss or unset_loss
         if options.client is not None:
             # The engine gives a search against the clock enough islands for its threads.
@@ -89,7 +91,9 @@ class Search:
                     with ExitStack() as stack:
                         self._loop(stack, should_stop)
             finally:
-                keep(Result(self._fit.finish(), self._fit.snapshot(), self._stopped_by_callback, self._loss))
+                outcome = self._fit.finish()
+                loss = OWN_LOSS if self._loss == OWN_LOSS else outcome["loss"]
+                keep(Result(outcome, self._fit.snapshot(), self._stopped_by_callback, loss))
                 if self._checkpoint and self._resumable:
                     self._checkpoint.save(self._resumable)
 

@@ -5,9 +5,7 @@ from typing import Any
 
 from eqsift import _core
 from eqsift.results.front import Front
-from eqsift.search.losses import DEFAULT_LOSS, OWN_LOSS
-
-_FRONT_OPTION = "guesses"
+from eqsift.search.losses import OWN_LOSS
 
 
 @dataclass(frozen=True)
@@ -27,10 +25,10 @@ class WarmStart:
         if missing := {name for formula in formulas for name in formula.variables} - aliases.keys():
             raise ValueError(f"warm_start cannot continue the last search: X has no column {min(missing)!r}")
         texts = [f._tree.text([aliases.get(name, name) for name in f.names]) for f in formulas]
-        return cls(loss, inherited={_FRONT_OPTION: texts} | ({} if loss == DEFAULT_LOSS else {"loss": loss}))
+        return cls(loss, inherited={"earlier_front": texts, "earlier_loss": loss})
 
     def applied_to(self, settings: dict[str, Any]) -> dict[str, Any]:
         """The user's engine options, with the inherited ones."""
         if self.loss == OWN_LOSS and "loss" not in settings:
             raise ValueError("warm_start needs the loss function of the last search; set it as loss again")
-        return self.inherited | settings
+        return settings if self.snapshot else self.inherited | settings

@@ -74,12 +74,12 @@ impl Fit {
         self.fit.check(&snapshot.0).map_err(refusal)
     }
 
-    fn resume(&mut self, snapshot: &Snapshot) -> PyResult<()> {
-        self.fit.resume(&snapshot.0).map_err(refusal)
+    fn resume(&mut self, py: Python, snapshot: &Snapshot) -> PyResult<()> {
+        py.detach(|| self.fit.resume(&snapshot.0)).map_err(refusal)
     }
 
-    fn extend(&mut self, snapshot: &Snapshot) -> PyResult<()> {
-        self.fit.extend(&snapshot.0).map_err(refusal)
+    fn extend(&mut self, py: Python, snapshot: &Snapshot) -> PyResult<()> {
+        py.detach(|| self.fit.extend(&snapshot.0)).map_err(refusal)
     }
 
     fn send(&mut self, workers: usize) -> PyResult<Vec<Vec<u8>>> {
@@ -121,6 +121,10 @@ impl Snapshot {
 
     fn seed(&self) -> u64 {
         self.0.seed()
+    }
+
+    fn default_loss(&self) -> Option<&str> {
+        self.0.default_loss()
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, pyo3::types::PyType>, (Vec<u8>,)) {

@@ -13,11 +13,14 @@
 //!
 //! For a problem of your own, implement [`evolution::Problem`] and call [`evolution::evolve`].
 
+mod checkpoint;
 pub mod error;
 pub mod evolution;
 pub mod formula;
+mod reading;
 pub mod regression;
 pub mod rules;
 pub mod simd;
 
 pub use error::{Error, Result};
+pub use reading::read_options;

@@ -5,8 +5,9 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use super::race::{Contest, Layers, Solution};
+use super::search::is_live;
 use super::stage::{Stage, draw_samples};
-use super::{Fitness, Problem, Rng};
+use super::{Fitness, Problem, Rng, Settings};
 
 /// A population with its own random stream.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -30,6 +31,16 @@ impl<C: Clone> Island<C> {
     pub fn new(rng: Rng) -> Self {
         let (solutions, scored_on) = (Vec::new(), Vec::new());
         Self { solutions, rng, scored_on, next_pair: 0, evaluations: 0, children: 0, generations: 0 }
+    }
+
+    pub(super) fn populate(&mut self, candidates: impl Iterator<Item = C>) {
+        (self.solutions, self.next_pair) = (candidates.map(Solution::new).collect(), 0);
+    }
+
+    pub(super) fn is_sound(&self, settings: &Settings) -> bool {
+        self.solutions.len() <= settings.population
+            && self.next_pair < settings.population
+            && is_live(&self.rng)
     }
 
     /// Its candidates.

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::Settings;
 use crate::error::suggest;
-use crate::{Error, Result};
+use crate::{Error, Result, read_options};
 
 /// `base` with the values that `changes` names. A nested group keeps the values that are not named.
 pub fn overridden<T: Serialize + DeserializeOwned>(base: &T, changes: &Map<String, Value>) -> Result<T> {
@@ -14,7 +14,7 @@ pub fn overridden<T: Serialize + DeserializeOwned>(base: &T, changes: &Map<Strin
     for (name, change) in changes {
         // One change at a time, so that a value of the wrong type can be named.
         merge(&mut merged, name, change)?;
-        T::deserialize(&merged).map_err(|cause| Error::Option(format!("setting '{name}': {cause}")))?;
+        read_options::<T>(&merged, |_| format!("setting '{name}'"))?;
     }
     Ok(T::deserialize(&merged).expect("each change was checked"))
 }

@@ -6,6 +6,7 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 use serde::{Deserialize, Serialize};
 
+use super::search::{is_live, is_subset};
 use super::stage::{Stage, draw_samples};
 use super::{PredictorSettings, Problem, Rng, Scoring, Settings};
 
@@ -79,6 +80,21 @@ impl Predictors {
         let population = (0..settings.predictors.population).map(random).collect();
         let trainers = VecDeque::new();
         Self { population, trainers, rng, credit: 0.0, generations_to_next_trainer: 0, evaluations: 0 }
+    }
+
+    pub(super) fn is_sound(&self, samples: usize, settings: &Settings, islands: usize) -> bool {
+        let is_trainer = |trainer: &Trainer| {
+            trainer.ratios.len() == samples
+                && trainer.failure_weight >= 0.0
+                && trainer.failures.iter().all(|&sample| (sample as usize) < samples)
+        };
+        self.population.len() == settings.predictors.population
+            && self.population.iter().all(|predictor| is_subset(&predictor.samples, samples, settings))
+            && self.trainers.len() <= settings.predictors.trainers
+            && self.trainers.iter().all(is_trainer)
+            && is_live(&self.rng)
+            // All credit is spent within one epoch.
+            && self.credit <= 100.0 * settings.epoch_evaluations as f64 * islands as f64
     }
 
     /// The samples of the best predictor.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Problem, Search, Settings, Stage, Threads};
+use super::{MAX_COUNT, Problem, Search, Settings, Stage, Threads};
 
 /// The most of all effort that may go on scoring leaders on all samples.
 const TEST_SHARE: f64 = 0.02;
@@ -23,6 +23,14 @@ impl<C: Clone + Send + Sync> Run<C> {
     /// A run that has not started.
     pub fn new(sample_count: usize, settings: &Settings, seed: u64) -> Self {
         Self { search: Search::new(sample_count, settings, seed), champion: None, test_evaluations: 0 }
+    }
+
+    /// Whether a stored run can go on with these settings.
+    pub fn is_sound(&self, sample_count: usize, settings: &Settings, is_sound: impl Fn(&C) -> bool) -> bool {
+        self.test_evaluations < MAX_COUNT
+            && self.champion.iter().all(|(champion, loss)| is_sound(champion) && *loss >= 0.0)
+            && self.search.islands.len() == settings.islands
+            && self.search.is_sound(sample_count, settings, is_sound)
     }
 
     /// Point evaluations so far, of solutions, predictors, trainers and convergence tests.
@@ -78,7 +86,8 @@ impl<C: Clone + Send + Sync> Run<C> {
         }
     }
 
-    fn test<P: Problem<Candidate = C>>(&mut self, mut candidate: C, (problem, all): (&P, &P::Batch)) {
+    /// Scores a candidate on all samples, and makes it the champion if it is the best yet.
+    pub fn test<P: Problem<Candidate = C>>(&mut self, mut candidate: C, (problem, all): (&P, &P::Batch)) {
         let score = problem.score(&mut candidate, all, &mut P::Scratch::default());
         self.test_evaluations += score.evaluations;
         if score.loss < self.champion.as_ref().map_or(f64::INFINITY, |(_, loss)| *loss) {

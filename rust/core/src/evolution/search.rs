@@ -9,6 +9,22 @@ use serde::{Deserialize, Serialize};
 use super::stage::{Stage, View, draw_samples};
 use super::{Fitness, Island, Predictors, Problem, Rng, Settings, Threads};
 
+/// The most islands of a search.
+pub const MAX_ISLANDS: usize = 4096;
+/// A stored count stays under this, so that adding to it cannot overflow.
+pub(crate) const MAX_COUNT: u64 = 1 << 60;
+
+/// Whether a stored stream is not the one that gives only zeros, on which drawing never ends.
+pub(super) fn is_live(rng: &Rng) -> bool {
+    rng.clone().random::<[u64; 4]>() != [0; 4]
+}
+
+/// Whether these are as many samples as a subset holds, out of `count`.
+pub(super) fn is_subset(samples: &[u32], count: usize, settings: &Settings) -> bool {
+    samples.len() == settings.subset_size.min(count)
+        && samples.iter().all(|&sample| (sample as usize) < count)
+}
+
 /// The whole state of a search over candidates `C`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Search<C> {
@@ -36,6 +52,38 @@ impl<C: Clone + Send + Sync> Search<C> {
             subset: draw_samples(sample_count, settings.subset_size, &mut rng),
             rng,
         }
+    }
+
+    /// Adds empty islands until there are `count`.
+    pub fn grow(&mut self, count: usize) {
+        let count = count.min(MAX_ISLANDS).max(self.islands.len());
+        self.islands.resize_with(count, || Island::new(Rng::from_rng(&mut self.rng)));
+    }
+
+    /// Puts candidates in place of the islands' own, dealt out in turn for as long as there is room.
+    pub fn populate(&mut self, candidates: impl Iterator<Item = C>, settings: &Settings) {
+        let count = self.islands.len();
+        let candidates: Vec<C> = candidates.take(count * settings.population).collect();
+        for (index, island) in self.islands.iter_mut().enumerate() {
+            island.populate(candidates.iter().skip(index).step_by(count).cloned());
+        }
+    }
+
+    /// Whether a stored search can run with these settings, on any number of islands.
+    pub fn is_sound(&self, sample_count: usize, settings: &Settings, is_sound: impl Fn(&C) -> bool) -> bool {
+        let counts =
+            self.islands.iter().flat_map(|island| [island.evaluations, island.children, island.generations]);
+        let others = [self.epochs, self.predictors.as_ref().map_or(0, |predictors| predictors.evaluations)];
+        let islands = self.islands.len();
+        (1..=MAX_ISLANDS.max(settings.islands)).contains(&islands)
+            && counts.chain(others).fold(0, u64::saturating_add) < MAX_COUNT
+            && is_live(&self.rng)
+            && is_subset(&self.subset, sample_count, settings)
+            && self
+                .islands
+                .iter()
+                .all(|island| island.is_sound(settings) && island.candidates().all(&is_sound))
+            && self.predictors.iter().all(|predictors| predictors.is_sound(sample_count, settings, islands))
     }
 
     /// Point evaluations so far, of the solutions and the predictors.

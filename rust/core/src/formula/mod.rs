@@ -10,6 +10,7 @@ pub mod numbers;
 mod op_set;
 mod operators;
 mod parse;
+pub(crate) mod pattern;
 mod print;
 pub mod tree;
 pub mod variation;

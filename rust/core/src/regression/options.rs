@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Structure, Units};
 use crate::error::suggest;
-use crate::evolution::{Fitness, Threads};
+use crate::evolution::{Fitness, MAX_ISLANDS, Threads};
 use crate::formula::{Definitions, OpSet};
-use crate::{Error, Result};
+use crate::{Error, Result, read_options};
 
 /// The point evaluations of a search that is given no budget, on a table of 100 rows or more.
 pub const DEFAULT_EVALUATIONS: u64 = 600_000_000;
@@ -17,7 +17,6 @@ const PRESET_EVALUATIONS: u64 = 100_000_000;
 /// The operators of a search that is given none.
 pub const DEFAULT_OPERATORS: [&str; 15] =
     ["+", "-", "*", "/", "pow", "square", "sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "asin", "acos"];
-const MAX_ISLANDS: usize = 4096;
 const MAX_THREADS: usize = 4096;
 const MAX_COMPLEXITY: u32 = 300;
 
@@ -74,6 +73,11 @@ pub struct Options {
     pub known_errors: bool,
     /// The share of the rows that is held out to rank formulas on.
     pub validation_fraction: Option<f64>,
+    /// An earlier search's formulas, whole even under a template. They are fitted again and start on the front,
+    /// except those that this search could not have made.
+    pub earlier_front: Vec<String>,
+    /// An earlier search's loss, which takes the place of the default.
+    pub earlier_loss: Option<String>,
 }
 
 impl Default for Options {
@@ -99,6 +103,8 @@ impl Default for Options {
             loss: None,
             known_errors: false,
             validation_fraction: None,
+            earlier_front: Vec::new(),
+            earlier_loss: None,
         }
     }
 }
@@ -123,8 +129,7 @@ impl Options {
             );
             return Err(Error::Option(format!("unknown option '{name}': {hint}")));
         }
-        let options: Self = serde_path_to_error::deserialize(serde_json::Value::Object(given))
-            .map_err(|cause| Error::Option(format!("option '{}': {}", cause.path(), cause.inner())))?;
+        let options: Self = read_options(&given.into(), |name| format!("option '{name}'"))?;
         options.check()?;
         Ok(options)
     }
@@ -167,9 +172,11 @@ impl Options {
         )
     }
 
-    /// The loss that was set, or else the usual one.
+    /// The loss that was set, or else the earlier search's or the usual one.
     pub(super) fn loss_name(&self) -> &str {
-        self.loss.as_deref().unwrap_or(if self.preset.is_some() { "squared" } else { "auto" })
+        let unset =
+            if self.preset.is_some() { "squared" } else { self.earlier_loss.as_deref().unwrap_or("auto") };
+        self.loss.as_deref().unwrap_or(unset)
     }
 
     /// Gives a search without a budget the usual one for a table of `rows` rows.

@@ -2,6 +2,7 @@
 
 mod problem;
 mod short;
+mod stored;
 mod targets;
 mod tree;
 mod trial;

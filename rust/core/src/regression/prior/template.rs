@@ -196,6 +196,25 @@ impl Template {
         (node.input as usize).checked_sub(self.width).filter(|_| node.op == Op::Input)
     }
 
+    /// Whether any tree has this form, with each hole reading only its arguments.
+    pub fn holds(&self, nodes: &[Node]) -> bool {
+        let mut end = nodes.len();
+        let mut is_next = |own: &Node| {
+            let (root, Some(hole)) = (end.checked_sub(1)?, self.hole_of(own)) else {
+                end -= 1;
+                let is_fixed = own.is_number() && nodes[end].op == Op::Constant;
+                return Some(is_fixed || (nodes[end].op, nodes[end].input) == (own.op, own.input));
+            };
+            end = tree::subtree(nodes, root).start;
+            Some(nodes[end..=root].iter().all(|node| match (node.op, node.input as usize) {
+                (Op::Input, column) => self.holes[hole].arguments.contains(&column),
+                (Op::Parameter, tag) => !(1..=MAX_CONSTANTS).contains(&tag),
+                _ => true,
+            }))
+        };
+        self.skeleton.iter().rev().all(|own| is_next(own) == Some(true))
+    }
+
     /// For each node of the skeleton, the nodes that stand for it in a formula of this form.
     fn spans(&self, nodes: &[Node]) -> Vec<Range<usize>> {
         let mut end = nodes.len();

@@ -7,6 +7,7 @@ use super::finish::Results;
 use super::preset::Preset;
 use super::tuned::Tuned;
 use crate::evolution::Threads;
+use crate::formula::Formula;
 use crate::regression::task::Task;
 use crate::regression::{Member, Options, Table};
 use crate::{Error, Result};
@@ -30,6 +31,17 @@ pub struct News {
 
 /// What has been spent.
 pub struct Work {
+    pub evaluations: u64,
+    pub candidates: u64,
+}
+
+/// What any revision of the engine can take over from a search, as a checkpoint's record holds it.
+#[derive(Default)]
+pub struct Remains {
+    pub front: Vec<Formula>,
+    pub population: Vec<Formula>,
+    pub working_front: Vec<Formula>,
+    pub round: u64,
     pub evaluations: u64,
     pub candidates: u64,
 }
@@ -71,13 +83,30 @@ pub enum Method {
 
 impl Method {
     pub fn new(table: Table, options: &Options) -> Result<Self> {
-        Ok(if options.preset.is_some() {
+        let read = |text: &String| {
+            let refuse = |cause| Error::Option(format!("the earlier formula \"{text:.80}\": {cause}"));
+            Formula::parse(text, table.names()).map_err(refuse)
+        };
+        let earlier = options.earlier_front.iter().map(read).collect::<Result<Vec<_>>>()?;
+        let mut method = if options.preset.is_some() {
             Self::Preset(Preset::new(table, options)?.into())
         } else if !options.preset_settings.is_empty() {
             return Err(Error::Option("preset_settings needs a preset".into()));
         } else {
             Self::Tuned(Tuned::new(Task::new(table, options)?, options)?.into())
-        })
+        };
+        if !earlier.is_empty() {
+            method.take_up(&Remains { front: earlier, ..Remains::default() });
+        }
+        Ok(method)
+    }
+
+    /// Has a search that has not begun start from an earlier one.
+    pub fn take_up(&mut self, remains: &Remains) {
+        match self {
+            Self::Tuned(tuned) => tuned.take_up(remains),
+            Self::Preset(preset) => preset.take_up(remains),
+        }
     }
 }
 

@@ -8,6 +8,8 @@ mod log;
 mod method;
 mod preset;
 mod remote;
+mod rescore;
+mod restore;
 mod rounds;
 mod snapshot;
 mod tuned;
@@ -43,9 +45,10 @@ const INTERRUPTED_FINISH: Duration = Duration::from_millis(60);
 /// ```
 pub struct Fit {
     options: Options,
-    /// A hash of the table, and the number of its inputs.
+    /// A hash of the table, and its size.
     fingerprint: u64,
     width: usize,
+    rows: usize,
     clock: Clock,
     threads: Threads,
     method: Method,
@@ -58,10 +61,10 @@ impl Fit {
         let clock = Clock::start(options.max_time);
         options.check()?;
         let (fingerprint, options) = (snapshot::fingerprint(&table), options.with_budget_for(table.rows()));
-        let (width, method) = (table.columns().len(), Method::new(table, &options)?);
+        let (width, rows, method) = (table.columns().len(), table.rows(), Method::new(table, &options)?);
         // One more than the islands, for the predictors.
         let threads = Threads::new(options.thread_count().min(method.islands() + 1))?;
-        let mut fit = Self { options, fingerprint, width, clock, threads, method, log: Log::default() };
+        let mut fit = Self { options, fingerprint, width, rows, clock, threads, method, log: Log::default() };
         fit.note(News { has_changed: true, predictor_rows: Vec::new() });
         Ok(fit)
     }

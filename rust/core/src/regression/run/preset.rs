@@ -5,8 +5,8 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 use super::finish::Results;
-use super::method::{Epoch, News, Pick, Searcher, Work};
-use crate::evolution::{Problem, Run, Threads, all_samples};
+use super::method::{Epoch, News, Pick, Remains, Searcher, Work};
+use crate::evolution::{Island, Problem, Run, Threads, all_samples};
 use crate::formula::{Columns, Formula};
 use crate::regression::data::{Data, Source};
 use crate::regression::optimize::{Objective, Optimizer};
@@ -15,7 +15,7 @@ use crate::regression::{Member, Options, Table};
 use crate::{Error, Result};
 
 /// The options that mean something under the preset. Any other is refused, never ignored.
-const HONOURED: [&str; 9] = [
+const HONOURED: [&str; 11] = [
     "preset",
     "preset_settings",
     "max_time",
@@ -25,6 +25,8 @@ const HONOURED: [&str; 9] = [
     "operators",
     "fitness",
     "layering",
+    "earlier_front",
+    "earlier_loss",
 ];
 
 /// Everything that changes as it runs.
@@ -71,6 +73,56 @@ impl Preset {
         Ok(Self { data, measuring: 0.0, state: State { run, champion, is_exact }, all, problem, settings })
     }
 
+    fn is_sound(&self, tree: &Tree) -> bool {
+        tree.is_sound(&self.problem, &self.settings.tree, self.data.table.columns().len())
+    }
+
+    /// Goes on from a stored state, unless it cannot be one of this search. Says whether it did.
+    pub fn restore(&mut self, state: &State) -> bool {
+        let is_sound =
+            state.run.is_sound(self.problem.sample_count(), &self.settings.search, |t| self.is_sound(t));
+        if is_sound {
+            self.state.run = state.run.clone();
+            self.measure_champion();
+        }
+        is_sound
+    }
+
+    pub fn remains(&self) -> Remains {
+        let (State { run, champion, .. }, Work { evaluations, candidates }) = (&self.state, self.work());
+        let population = run.search.islands.iter().flat_map(Island::candidates).map(Tree::formula).collect();
+        Remains {
+            front: vec![champion.formula.clone()],
+            population,
+            evaluations,
+            candidates,
+            ..Remains::default()
+        }
+    }
+
+    /// Starts from those of an earlier search's formulas that its own operators and constants can write.
+    pub fn take_up(&mut self, remains: &Remains) {
+        let [front, population]: [Vec<Tree>; 2] = [&remains.front, &remains.population].map(|formulas| {
+            let trees =
+                formulas.iter().map(|formula| Tree::of(formula.nodes(), self.settings.tree.constants));
+            trees.filter(|tree| self.is_sound(tree)).collect()
+        });
+        let run = &mut self.state.run;
+        front.iter().for_each(|tree| run.test(tree.clone(), (&self.problem, &self.all)));
+        run.search.populate(population.into_iter().chain(front), &self.settings.search);
+        run.search.islands[0].evaluations += remains.evaluations.saturating_sub(run.evaluations());
+        run.search.islands[0].children += remains.candidates;
+        self.measure_champion();
+    }
+
+    fn measure_champion(&mut self) {
+        let began = Instant::now();
+        if let Some(champion) = self.champion_of(&self.state.run) {
+            ((self.state.champion, self.state.is_exact), self.measuring) =
+                (champion, began.elapsed().as_secs_f64());
+        }
+    }
+
     /// The champion of a run, and whether it solves the table. `None` if it is finite in float32 but not in float64.
     fn champion_of(&self, run: &Run<Tree>) -> Option<(Member, bool)> {
         let (tree, error) = run.champion.as_ref()?;
@@ -102,10 +154,8 @@ impl Searcher for Preset {
         let before = error(&self.state.run);
         self.state.run.advance((&self.problem, &self.all), &self.settings.search, allowance, threads, halted);
         let has_changed = error(&self.state.run) != before;
-        let began = Instant::now();
-        if let Some(champion) = has_changed.then(|| self.champion_of(&self.state.run)).flatten() {
-            ((self.state.champion, self.state.is_exact), self.measuring) =
-                (champion, began.elapsed().as_secs_f64());
+        if has_changed {
+            self.measure_champion();
         }
         News { has_changed, predictor_rows: self.state.run.search.predictor_samples().to_vec() }
     }

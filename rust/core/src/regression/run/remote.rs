@@ -88,7 +88,13 @@ impl Fit {
     /// Begins an epoch of a search that is not over, and shares its islands among at most `workers` jobs.
     pub fn send(&mut self, workers: usize) -> Result<Sent> {
         let (now, allowance) = (Instant::now(), self.allowance());
-        let mut view = self.method.travelling_mut()?.islands.next_view(allowance);
+        let islands = &mut self.method.travelling_mut()?.islands;
+        // A search against the clock does not repeat anyway, so it grows with the cluster.
+        if self.options.evaluation_budget() == u64::MAX && self.options.islands.is_none() {
+            islands.state.search.grow(workers);
+            islands.settings.islands = islands.state.search.islands.len();
+        }
+        let mut view = islands.next_view(allowance);
         let Tuned { islands: Islands { settings, state, .. }, rounds, .. } = self.method.travelling()?;
         let left = |end: Instant| end.saturating_duration_since(now).as_secs_f64();
         let mut seconds = self.search_deadline().map(|end| (left(end) - ROUND_TRIP).max(left(end) / 2.0));

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::beginnings::{self, STARTS, stream};
 use super::islands::{Islands, Workbench};
 use super::method::{Epoch, News, Work};
-use crate::evolution::{Search, Threads};
+use crate::evolution::{MAX_COUNT, Search, Threads};
 use crate::formula::{Node, tree};
 use crate::regression::search::Projection;
 use crate::regression::select::{Entry, Front, Polisher};
@@ -77,10 +77,19 @@ impl Rounds {
 
     /// Whether a stored state can be of this search.
     pub fn accepts(&self, state: &State) -> bool {
-        let width = self.task.prior.template.width;
-        state.waiting.len() == self.projections.len()
-            && state.front.is_whole(width)
-            && state.anchor.formula.width() <= width
+        state.waiting.len() == self.projections.len() && state.round.max(state.idle_starts as u64) < MAX_COUNT
+    }
+
+    /// Begins a round at the pick, as a search would that has `spent` so many point evaluations.
+    pub fn skip_to(&mut self, round: u64, spent: u64, islands: &mut Islands) {
+        (self.state.round, self.state.anchor) = (round, self.state.front.pick().clone());
+        // A first round is brief, but candidates that were carried over need time to pay.
+        self.state.round_end = if spent > 0 { spent + (spent / GROWTH).max(SHORTEST_ROUND) } else { 0 };
+        let working = self.working_task(&self.state).0;
+        let front = self.working_front(&working, &Front::default(), true).0;
+        if !front.entries().is_empty() {
+            (islands.bench, islands.state.front) = (Workbench::new(working, &islands.settings), front);
+        }
     }
 
     /// The working task of a state's round, and the point evaluations that it took.

@@ -1,38 +1,26 @@
 //! A search between two epochs, apart from its table: what a checkpoint holds and a warm start continues.
 //!
-//! The bytes are [`MAGIC`], the format's version, a checksum of the rest, and the [`Snapshot`] in `postcard`.
+//! The revision of the engine that took it goes on bit for bit from its state. Any other takes up its record.
 
 use std::io::Read;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use serde_json::json;
+use xxhash_rust::xxh3::Xxh3;
 
-use super::islands::Workbench;
 use super::log::Log;
-use super::method::Method;
+use super::method::{Method, News, Remains};
 use super::{Fit, islands, preset, rounds};
-use crate::regression::{Milestone, Options, Table};
-use crate::{Error, Result};
-
-const MAGIC: &[u8] = b"eqsift checkpoint\n";
-/// Raise it with any change to what a [`Snapshot`] holds, and keep a reader for each earlier one.
-const VERSION: u32 = 2;
-/// The largest checkpoint that is read.
-const MAX_CHECKPOINT_BYTES: u64 = 1 << 28;
-/// The options that may differ when a search goes on, as they only say for how long and on what.
-const FREE_OPTIONS: [&str; 3] = ["max_time", "max_evaluations", "threads"];
+use crate::Result;
+use crate::checkpoint::{self, Record, Settings, Written, damaged, positional_names, refusal};
+use crate::formula::{Formula, Unknown};
+use crate::regression::{Options, Table};
 
 /// The state of a search, and what it was a search of.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Snapshot {
-    table: u64,
-    seed: u64,
-    /// JSON, so that a refusal can name the option that differs.
-    options: String,
-    seconds: f64,
-    log: Log,
-    state: State,
+    record: Record,
+    state: Option<(Log, State)>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -41,94 +29,97 @@ enum State {
     Preset(preset::State),
 }
 
-fn refusal(cause: impl Into<String>) -> Error {
-    Error::Checkpoint(cause.into())
-}
-
-fn damaged() -> Error {
-    refusal("it is damaged")
-}
-
 impl Snapshot {
     /// The seed of the search.
     pub fn seed(&self) -> u64 {
-        self.seed
+        self.record.seed
+    }
+
+    /// The loss of a search for which none was set. To go on under it, pass it as [`Options::earlier_loss`].
+    pub fn default_loss(&self) -> Option<&str> {
+        let settings = &self.record.settings;
+        (!settings.set.contains_key("loss")).then_some(&settings.loss)
     }
 
     /// The content of a checkpoint file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        Self::seal(&postcard::to_stdvec(self).expect("a snapshot is plain data"))
+        checkpoint::write(&self.record, &postcard::to_stdvec(&self.state).expect("a state is plain data"))
     }
 
-    /// Puts the header before a body. It is public so that a fuzzer can get past the checksum.
+    /// Puts the header of a format before a body. It is public so that a fuzzer can get past the checksum.
     #[doc(hidden)]
-    pub fn seal(body: &[u8]) -> Vec<u8> {
-        [MAGIC, &VERSION.to_le_bytes(), &xxh3_64(body).to_le_bytes(), body].concat()
+    pub fn seal(version: u32, body: &[u8]) -> Vec<u8> {
+        checkpoint::seal(version, body)
     }
 
-    /// Reads what [`Self::to_bytes`] wrote. Of any other file it reads only the first few bytes.
-    pub fn read(mut source: impl Read) -> Result<Self> {
-        let mut next = |limit: u64| {
-            let mut bytes = Vec::new();
-            let read = source.by_ref().take(limit).read_to_end(&mut bytes);
-            read.map(|_| bytes).map_err(|cause| refusal(cause.to_string()))
-        };
-        if next(MAGIC.len() as u64)? != MAGIC {
-            return Err(refusal("it is not an eqsift checkpoint, or it is damaged"));
-        }
-        let version = u32::from_le_bytes(next(4)?.try_into().map_err(|_| damaged())?);
-        if version != VERSION {
-            return Err(refusal(format!(
-                "it is in format {version}, and this eqsift reads format {VERSION}"
-            )));
-        }
-        let (checksum, body) = (next(8)?, next(MAX_CHECKPOINT_BYTES + 1)?);
-        if body.len() as u64 > MAX_CHECKPOINT_BYTES {
-            return Err(refusal(format!("it is larger than {} MiB", MAX_CHECKPOINT_BYTES >> 20)));
-        }
-        if checksum != xxh3_64(&body).to_le_bytes() {
-            return Err(damaged());
-        }
-        postcard::from_bytes(&body).map_err(|_| refusal("it was written by another version of eqsift"))
+    /// Reads what [`Self::to_bytes`] wrote, in this release or an earlier one.
+    pub fn read(source: impl Read) -> Result<Self> {
+        let (record, state) = checkpoint::read(source)?;
+        Ok(Self { record, state: state.and_then(|bytes| postcard::from_bytes(&bytes).ok()?) })
     }
 }
 
 impl Fit {
     /// The search as it stands. One taken after a whole epoch goes on exactly as the search itself would.
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot {
+        let (state, remains) = match &self.method {
+            Method::Tuned(tuned) => {
+                let rounds = tuned.rounds.as_ref().map(|rounds| rounds.state.clone().into());
+                (State::Tuned(tuned.islands.state.clone(), rounds), tuned.remains())
+            }
+            Method::Preset(preset) => (State::Preset(preset.state.clone()), preset.remains()),
+        };
+        let Remains { front, population, working_front, round, evaluations, candidates } = remains;
+        let [front, population, working_front] =
+            [front, population, working_front].map(|all| all.into_iter().map(Written::Tree).collect());
+        let record = Record {
             table: self.fingerprint,
             seed: self.options.seed,
-            options: Value::Object(binding_options(&self.options)).to_string(),
+            settings: self.settings(),
             seconds: self.clock.seconds(),
-            log: self.log.clone(),
-            state: match &self.method {
-                Method::Tuned(tuned) => State::Tuned(
-                    tuned.islands.state.clone(),
-                    tuned.rounds.as_ref().map(|rounds| rounds.state.clone().into()),
-                ),
-                Method::Preset(preset) => State::Preset(preset.state.clone()),
-            },
-        }
+            evaluations,
+            candidates,
+            history: self.log.steps(),
+            predictor_rows: self.log.predictor_rows.clone(),
+            front,
+            population,
+            working_front,
+            round,
+        };
+        Snapshot { record, state: Some((self.log.clone(), state)) }
     }
 
-    /// Goes on from a snapshot of a search with the same table and options. What it spent counts against the budget.
+    fn settings(&self) -> Settings {
+        Settings::new(&json!(self.options), &json!(Options::default()), self.options.loss_name())
+    }
+
+    /// Refuses a snapshot of some other search.
+    pub fn check(&self, snapshot: &Snapshot) -> Result<()> {
+        if snapshot.record.table != self.fingerprint {
+            return Err(refusal("it was made from other data"));
+        }
+        snapshot.record.settings.check(&self.settings(), |name, value| {
+            json!(Options::deserialize(json!({ name: value })).ok()?).get(name).cloned()
+        })
+    }
+
+    /// Has a search that has not begun go on from a snapshot of one with the same table and options.
+    /// What that spent counts against the budget.
     pub fn resume(&mut self, snapshot: &Snapshot) -> Result<()> {
         self.check(snapshot)?;
-        match (&mut self.method, &snapshot.state) {
-            (Method::Tuned(tuned), State::Tuned(islands, state)) => {
-                tuned.islands.restore(islands);
-                if let Some((rounds, state)) = tuned.rounds.as_mut().zip(state.as_deref()) {
-                    rounds.state = state.clone();
-                    tuned.islands.bench =
-                        Workbench::new(rounds.working_task(state).0, &tuned.islands.settings);
-                }
+        self.clock.charge(snapshot.record.seconds);
+        let state = snapshot.state.as_ref().filter(|(log, _)| log.is_sound(self.width, self.rows));
+        let is_restored = state.is_some_and(|(_, state)| match (&mut self.method, state) {
+            (Method::Tuned(tuned), State::Tuned(islands, rounds)) => {
+                tuned.restore(islands, rounds.as_deref())
             }
-            (Method::Preset(preset), State::Preset(state)) => preset.state = state.clone(),
-            _ => return Err(damaged()),
+            (Method::Preset(preset), State::Preset(state)) => preset.restore(state),
+            _ => false,
+        });
+        match state.filter(|_| is_restored) {
+            Some((log, _)) => self.log = log.clone(),
+            None => self.take_up(&snapshot.record)?,
         }
-        self.log = snapshot.log.clone();
-        self.clock.charge(snapshot.seconds);
         Ok(())
     }
 
@@ -137,59 +128,36 @@ impl Fit {
         self.resume(snapshot)?;
         let budget = self.options.evaluation_budget().saturating_add(self.method.work().evaluations);
         self.options.max_evaluations = Some(budget);
-        self.clock.prolong(snapshot.seconds);
+        self.clock.prolong(snapshot.record.seconds);
         Ok(())
     }
 
-    /// Refuses a snapshot of some other search.
-    pub fn check(&self, snapshot: &Snapshot) -> Result<()> {
-        if snapshot.table != self.fingerprint {
-            return Err(refusal("it was made from other data"));
-        }
-        let theirs: Map<_, _> = serde_json::from_str(&snapshot.options).map_err(|_| damaged())?;
-        let unset = binding_options(&Options::default());
-        for (name, ours) in binding_options(&self.options) {
-            let theirs = theirs.get(&name).or(unset.get(&name)).unwrap_or(&Value::Null);
-            if *theirs != ours {
-                let [theirs, ours] = [theirs, &ours].map(|value| match value {
-                    Value::Null => "unset".into(),
-                    value => value.to_string(),
-                });
-                return Err(refusal(format!(
-                    "it was made with other settings: {name} was {theirs}, and is now {ours}"
-                )));
-            }
-        }
-        let is_sound =
-            |state: &islands::State, width| state.front.is_whole(width) && !state.search.islands.is_empty();
-        let fits = match (&self.method, &snapshot.state) {
-            (Method::Tuned(tuned), State::Tuned(islands, state)) => match (&tuned.rounds, state) {
-                (None, None) => is_sound(islands, tuned.task.prior.template.width),
-                // A working table's width changes from round to round.
-                (Some(rounds), Some(state)) => is_sound(islands, usize::MAX) && rounds.accepts(state),
-                _ => false,
-            },
-            (Method::Preset(_), State::Preset(state)) => state.champion.formula.width() <= self.width,
-            _ => false,
+    fn take_up(&mut self, record: &Record) -> Result<()> {
+        let (definitions, mut names) = (self.options.definitions()?, positional_names(self.width));
+        let read = |written: &Written, names: &mut Vec<String>| -> Option<Formula> {
+            definitions
+                .expand(&definitions.parse(&written.text(), names, Unknown::Refused).ok()?)?
+                .try_into()
+                .ok()
         };
-        let is_over_table = |step: &Milestone| step.pick.formula.width() <= self.width;
-        if fits && snapshot.log.history.iter().all(is_over_table) && (0.0..1e12).contains(&snapshot.seconds) {
-            Ok(())
-        } else {
-            Err(damaged())
-        }
+        let log = Log::of(record, |written| read(written, &mut names));
+        let log = log.filter(|log| log.is_sound(self.width, self.rows)).ok_or_else(damaged)?;
+        let front = record.front.iter().map(|text| read(text, &mut names)).collect::<Option<_>>();
+        // A working table may be wider than the user's.
+        let mut names = positional_names(2 * self.width + 200);
+        let [population, working_front] = [&record.population, &record.working_front]
+            .map(|texts| texts.iter().filter_map(|text| read(text, &mut names)).collect());
+        let (front, &Record { round, evaluations, candidates, .. }) = (front.ok_or_else(damaged)?, record);
+        self.method.take_up(&Remains { front, population, working_front, round, evaluations, candidates });
+        self.log = log;
+        let found_at = record.history.last().map_or(0, |step| step.evaluations.min(record.evaluations));
+        self.note(News { has_changed: true, predictor_rows: Vec::new() });
+        self.log.exact_until = self.method.pick().lingering.map(|more| found_at + more);
+        Ok(())
     }
 }
 
-fn binding_options(options: &Options) -> Map<String, Value> {
-    let Ok(Value::Object(mut fields)) = serde_json::to_value(options) else {
-        unreachable!("options are a struct")
-    };
-    fields.retain(|name, _| !FREE_OPTIONS.contains(&name.as_str()));
-    fields
-}
-
-/// A hash of everything in a table.
+/// A hash of everything in a table. Stored checkpoints hold it, so it must never change.
 pub(super) fn fingerprint(table: &Table) -> u64 {
     let mut hasher = Xxh3::new();
     hasher.update(format!("{:?} {}", table.names(), table.rows()).as_bytes());

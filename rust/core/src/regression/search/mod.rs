@@ -7,6 +7,7 @@ mod least_squares;
 mod link;
 mod model;
 mod projections;
+mod revival;
 mod solver;
 mod space;
 mod starts;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::link::Link;
 use super::weights::Weighting;
-use crate::formula::{Node, Op, tree};
+use crate::formula::{MAX_NODES, Node, Op, tree};
 use crate::regression::prior::Rules;
 
 /// The most terms in a model.
@@ -102,6 +102,29 @@ impl Model {
             style,
             change: Change::None,
         }
+    }
+
+    /// Whether a stored model is laid out as [`Self::add`] leaves one, over trees that are all `is_readable`.
+    pub fn is_sound(&self, is_readable: impl Fn(&[Node]) -> bool) -> bool {
+        let is_tree = |nodes: &[Node]| {
+            tree::depth(nodes).is_some()
+                && is_readable(nodes)
+                && nodes.iter().all(|node| node.op != Op::Parameter || node.input == 0)
+        };
+        let end = self.terms.iter().try_fold(0, |start, term| {
+            let nodes =
+                self.nodes.get(start..term.end.into()).filter(|_| usize::from(term.start) == start)?;
+            let body = if term.is_factor { nodes.strip_suffix(&FACTOR_TAIL.map(Node::from))? } else { nodes };
+            let is_counted = tree::parameter_count(body) == usize::from(term.parameters) && term.cost > 0;
+            (body.len() <= MAX_TERM_NODES && is_tree(body) && is_counted).then_some(term.end.into())
+        });
+        end == Some(self.nodes.len())
+            && self.terms.len() <= MAX_TERMS
+            && self.parameter_count() <= MAX_PARAMETERS
+            && (self.prefactor.is_empty() || is_tree(&self.prefactor))
+            && self.prefactor.len() <= MAX_NODES
+            && tree::parameter_count(&self.prefactor) == 0
+            && self.style.max_cost <= u16::MAX.into()
     }
 
     /// The tree whose values are a term's column.
