@@ -14,8 +14,7 @@ orbits = eqsift.read_table(
 )
 X, period = orbits.split("period")
 
-# Periods run from hours to centuries, so these weights make relative errors count.
-model = eqsift.SymbolicRegressor(random_state=0).fit(X, period, sample_weight=period**-2)
+model = eqsift.SymbolicRegressor(random_state=0).fit(X, period)
 
 print(model.front_)
 print(f"\nperiod = {model.formula_.rounded()}")

@@ -1,10 +1,11 @@
 //! The search for formulas, as one [`Problem`](crate::evolution::Problem) of the engine.
 //!
-//! Each module uses only those before it: `data`, `noise`, `optimize`, `prior`, `task`, `select`, `search`,
+//! Each module uses only those before it: `data`, `noise`, `optimize`, `prior`, `task`, `select`, `search`, `growth`,
 //! `summary`, `run`.
 
 mod clock;
 pub(crate) mod data;
+mod growth;
 pub(crate) mod noise;
 pub(crate) mod optimize;
 mod options;

@@ -15,8 +15,10 @@ pub const DEFAULT_EVALUATIONS: u64 = 600_000_000;
 /// The same under the preset, whose point evaluations cost more.
 const PRESET_EVALUATIONS: u64 = 100_000_000;
 /// The operators of a search that is given none.
-pub const DEFAULT_OPERATORS: [&str; 15] =
-    ["+", "-", "*", "/", "pow", "square", "sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "asin", "acos"];
+pub const DEFAULT_OPERATORS: [&str; 19] = [
+    "+", "-", "*", "/", "pow", "square", "sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "asin", "acos",
+    "abs", "min", "max", "step",
+];
 const MAX_THREADS: usize = 4096;
 const MAX_COMPLEXITY: u32 = 300;
 

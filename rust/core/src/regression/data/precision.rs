@@ -29,6 +29,8 @@ pub struct Precision {
     pub resolution: f64,
     /// The step between values, if they all lie on an even grid.
     pub grid: Option<f64>,
+    /// Whether they fill that grid, as values do that were set and not measured. They were then not rounded.
+    pub fills_grid: bool,
 }
 
 impl Precision {
@@ -62,14 +64,23 @@ impl Precision {
             (dilution * 10f64.powi(-(most as i32))).max(resolution / floor / 8.0)
         };
         let arithmetic = FLOAT64_ERROR.max(PROPAGATION * f64::EPSILON * dilution);
-        let grid = Some(grid_step(&target[..target.len().min(5 * VALUES_READ)])).filter(|&step| step > 0.0);
+        let mut levels = target[..target.len().min(5 * VALUES_READ)].to_vec();
+        levels.sort_by(f64::total_cmp);
+        levels.dedup();
+        let grid = Some(grid_step(&levels)).filter(|&step| step > 0.0);
+        let fills_grid = grid.is_some_and(|step| levels.len() as f64 > 0.8 * (levels[levels.len() - 1] - levels[0]) / step);
         let relative = (PROPAGATION * rounding).min(COARSEST).max(arithmetic);
-        Self { relative, offset, floor, resolution, grid }
+        Self { relative, offset, floor, resolution, grid, fills_grid }
     }
 
     /// Whether the data have fewer digits than float64 holds, so that an imitation can pass as exact.
     pub fn is_rounded(&self) -> bool {
         self.relative > FLOAT64_ERROR
+    }
+
+    /// The step that the target may have been rounded to, if it has too few digits to show whether a formula is exact.
+    pub fn coarse_step(&self) -> Option<f64> {
+        Some(self.resolution).filter(|&step| !self.fills_grid && step > 10.0 * self.relative * self.floor)
     }
 
     /// The size that a value's error is a share of.

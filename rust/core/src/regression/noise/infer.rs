@@ -47,6 +47,11 @@ pub struct Target {
 }
 
 impl Target {
+    /// Its variance, as a few wild values do not change it.
+    pub fn variance(&self) -> f64 {
+        (DEVIATION_IN_MEDIANS * self.spread).powi(2)
+    }
+
     pub fn of(data: &Data) -> Self {
         let values: Vec<f64> = data.quick().targets().iter().map(|y| y / data.size).collect();
         let (median, precision) = (quantile(&values, 0.5), &data.precision);
@@ -177,10 +182,12 @@ impl Errors<'_> {
         if blunders > 0.0 && blunders <= most {
             let (scale, mut nats) = self.gaussian(sum_within, count_within, least);
             nats += log_variances / 2.0 + blunders * ((count / blunders).ln() + 2.5 + surcharge);
-            for (&[y, p, ..], _) in self.rows.iter().zip(squares.iter()).filter(|row| *row.1 > cutoff * scale)
+            for (&[y, p, ..], square) in self.rows.iter().zip(squares.iter()).filter(|row| *row.1 > cutoff * scale)
             {
                 let variance = family.variance(y, p).clamp(1e-70, 1e70);
-                nats += (self.target.spread + (y - self.target.median).abs()).ln() - variance.ln() / 2.0;
+                // Its value is given outright, or its error is, whichever is shorter.
+                let outright = (self.target.spread + (y - self.target.median).abs()).ln() - variance.ln() / 2.0;
+                nats += outright.min(square.ln() / 2.0 + knob!("K_SIZE", 1.0));
             }
             if nats < noise.nats {
                 noise = Noise { scale, nats, blunders: blunders as usize, ..noise };

@@ -4,13 +4,16 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
+use super::beginnings::stream;
 use super::method::{Epoch, News, Work};
 use crate::evolution::{Island, Search, Settings, Stage, View};
 use crate::formula::Formula;
-use crate::regression::Options;
+use crate::regression::growth::{self, Growth};
+use crate::regression::options::scaled_work;
 use crate::regression::search::{self, Layout, Model, Space, Terms};
 use crate::regression::select::{Entry, Front, Polisher};
 use crate::regression::task::Task;
+use crate::regression::{Options, knob};
 
 /// Enough for the threads of a usual machine. It does not follow the machine, so that a seed repeats anywhere.
 const DEFAULT_ISLANDS: usize = 8;
@@ -18,12 +21,18 @@ const DEFAULT_ISLANDS: usize = 8;
 /// round trips stay a small share of a long search.
 const SHORT_EPOCHS: u64 = 128;
 const LONGEST_EPOCH: u64 = 64;
+/// Sets the random numbers of growth apart from those of a round's jobs.
+const GROWTH_STREAM: usize = 0xffff;
 
 /// Everything that changes as they run.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct State {
     pub search: Search<Model>,
     pub front: Front,
+    /// The seed of growth, its runs so far, and the point evaluations that they took.
+    seed: u64,
+    runs: u64,
+    growth_evaluations: u64,
 }
 
 /// A task, laid out for the search.
@@ -39,6 +48,13 @@ impl Workbench {
         Self { space: Space::new(&task, settings), task, layout: Mutex::default() }
     }
 
+    fn layout(&self, front: &Front) -> Arc<Layout> {
+        let (mut latest, pick) =
+            (self.layout.lock().expect("laying out does not panic"), &front.pick().formula);
+        latest.take_if(|(formula, _)| formula != pick);
+        latest.get_or_insert_with(|| (pick.clone(), Layout::new(&self.task, front).into())).1.clone()
+    }
+
     /// Lays out an epoch in which the front stands still.
     pub fn staged<R>(
         &self,
@@ -47,12 +63,7 @@ impl Workbench {
         view: &View,
         run: impl FnOnce(&Stage<Terms>) -> R,
     ) -> R {
-        let layout = {
-            let (mut latest, pick) =
-                (self.layout.lock().expect("laying out does not panic"), &front.pick().formula);
-            latest.take_if(|(formula, _)| formula != pick);
-            latest.get_or_insert_with(|| (pick.clone(), Layout::new(&self.task, front).into())).1.clone()
-        };
+        let layout = self.layout(front);
         run(&Stage::new(&Terms::new(&self.task, &self.space, front, &layout), &layout.all, settings, view))
     }
 
@@ -65,7 +76,9 @@ impl Workbench {
         front: &Front,
         halted: &dyn Fn() -> bool,
     ) -> Vec<Entry> {
+        let t0 = std::time::Instant::now(); // TRACE
         let mut models = island.advance(stage, halted);
+        tick(0, t0); let t0 = std::time::Instant::now(); // TRACE
         let living = island.candidates().count();
         models.extend(island.candidates().nth(stage.view.seed as usize % living).cloned());
         let (mut polisher, mut front, mut found) = (Polisher::new(&self.task), front.clone(), Vec::new());
@@ -74,11 +87,14 @@ impl Workbench {
                 found.extend(polisher.offer(&tree, &mut front));
             }
         }
+        tick(1, t0); // TRACE
         island.evaluations += polisher.optimizer.evaluations;
         found
     }
 }
 
+pub static TIMES: Mutex<[f64; 4]> = Mutex::new([0.0; 4]); // TRACE
+pub fn tick(slot: usize, began: std::time::Instant) { TIMES.lock().unwrap()[slot] += began.elapsed().as_secs_f64(); } // TRACE
 pub struct Islands {
     pub bench: Workbench,
     pub settings: Settings,
@@ -92,7 +108,11 @@ impl Islands {
         let spare = if options.evaluation_budget() == u64::MAX { 2 * options.thread_count() } else { 0 };
         let settings = search::settings(options, rows, options.islands.unwrap_or(DEFAULT_ISLANDS.max(spare)));
         let search = Search::new(task.data.searched_rows.len(), &settings, options.seed);
-        Self { bench: Workbench::new(task, &settings), settings, state: State { search, front } }
+        Self {
+            bench: Workbench::new(task, &settings),
+            settings,
+            state: State { search, front, seed: options.seed, runs: 0, growth_evaluations: 0 },
+        }
     }
 
     /// Goes on from another state, which may have other islands.
@@ -114,11 +134,46 @@ impl Islands {
     /// Runs an epoch.
     pub fn advance(&mut self, &Epoch { allowance, threads, halted }: &Epoch) -> News {
         let view = self.next_view(allowance);
-        let (bench, State { search, front }) = (&self.bench, &mut self.state);
+        let (bench, State { search, front, .. }) = (&self.bench, &mut self.state);
         let found = bench.staged(front, &self.settings, &view, |stage| {
             search.advance(stage, threads, halted, |island| bench.harvest(island, stage, front, halted))
         });
         self.absorb(found.concat())
+    }
+
+    /// Grows formulas until that has had its share of the work. Says whether the front has changed.
+    pub fn grow(&mut self, &Epoch { allowance, threads, halted }: &Epoch) -> bool {
+        let (start, mut has_changed) = (self.work().evaluations, false);
+        loop {
+            let (spent, State { front, runs, growth_evaluations, .. }) =
+                (self.work().evaluations, &self.state);
+            let head_start =
+                scaled_work(knob!("G_HEAD", 3e6) as u64, self.bench.task.data.searched_rows.len());
+            let owed = (knob!("G_SHARE", 0.4) * spent.saturating_sub(head_start) as f64) as u64;
+            if owed <= *growth_evaluations || spent - start >= allowance || halted() {
+                return has_changed;
+            }
+            // The first runs build on each other. Later ones can share the threads.
+            let mut jobs: Vec<u64> =
+                (*runs..).take((2 + *runs as usize / 16).min(self.settings.islands)).collect();
+            let t0 = std::time::Instant::now(); // TRACE
+            let (task, layout) = (self.bench.task.clone(), self.bench.layout(front));
+            let grown = threads.map(&mut jobs, |&mut run| {
+                growth::grow(
+                    &task,
+                    front,
+                    &layout.weights, run, stream(self.state.seed, run, GROWTH_STREAM),
+                    halted,
+                )
+            });
+            tick(2, t0); // TRACE
+            for Growth { entries, evaluations, candidates } in grown {
+                has_changed |= Polisher::new(&task).admit(entries, &mut self.state.front);
+                (self.state.runs, self.state.growth_evaluations) =
+                    (self.state.runs + 1, self.state.growth_evaluations + evaluations);
+                self.charge(Work { evaluations, candidates });
+            }
+        }
     }
 
     /// Begins an epoch.
@@ -137,7 +192,7 @@ impl Islands {
 
     /// Ends an epoch with what the islands found.
     pub fn absorb(&mut self, found: Vec<Entry>) -> News {
-        let (task, State { search, front }) = (&self.bench.task, &mut self.state);
+        let (task, State { search, front, .. }) = (&self.bench.task, &mut self.state);
         let has_changed = Polisher::new(task).admit(found, front);
         let rows = search.predictor_samples().iter().map(|&sample| task.data.searched_rows[sample as usize]);
         News { has_changed, predictor_rows: rows.collect() }

@@ -57,7 +57,8 @@ impl Tuned {
     }
 
     /// Ends an epoch with the islands' news.
-    pub fn conclude(&mut self, news: News, epoch: &Epoch) -> News {
+    pub fn conclude(&mut self, mut news: News, epoch: &Epoch) -> News {
+        news.has_changed |= !self.is_curve_fit() && self.islands.grow(epoch);
         let mut news = match &mut self.rounds {
             Some(rounds) if rounds.is_curve_fit() => rounds.try_starts(&mut self.islands, epoch),
             Some(rounds) => rounds.follow(&mut self.islands, news, epoch),
@@ -120,6 +121,7 @@ impl Searcher for Tuned {
     }
 
     fn finish(&self, threads: &Threads, deadline: Option<Instant>) -> finish::Results {
+        let t0 = std::time::Instant::now(); // TRACE
         let (mut front, until) = (self.islands.state.front.clone(), part_way(deadline));
         if !self.is_curve_fit() {
             Polisher::new(&self.islands.bench.task).prune(&mut front, &|| has_passed(until));
@@ -131,6 +133,8 @@ impl Searcher for Tuned {
             }
             front = state.front;
         }
-        finish::results(&self.task, &front, threads, deadline)
+        super::islands::tick(3, t0); let r = finish::results(&self.task, &front, threads, deadline); // TRACE
+        if crate::regression::knob!("G_TIMES", 0.0) > 0.0 { eprintln!("TIMES search/polish/grow/prune {:.3?} finish {:.3} evals {}M", std::mem::take(&mut *super::islands::TIMES.lock().unwrap()), t0.elapsed().as_secs_f64(), self.work().evaluations / 1000000); } // TRACE
+        r
     }
 }

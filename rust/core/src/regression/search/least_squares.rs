@@ -90,6 +90,11 @@ impl LeastSquares {
         self.components
     }
 
+    /// The target, or after [`Self::settle`] what the columns leave of it.
+    pub fn residual(&self) -> &[f64] {
+        &self.matrix[..self.rows]
+    }
+
     /// A column that was added.
     pub fn column(&self, index: usize) -> &[f64] {
         &self.matrix[(1 + index) * self.rows..][..self.rows]

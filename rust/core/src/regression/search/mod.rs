@@ -15,6 +15,7 @@ mod vocabulary;
 mod weights;
 mod working;
 
+pub use self::least_squares::{LeastSquares, MAX_COLUMNS};
 pub use self::link::Batch;
 use self::model::Change;
 pub use self::model::Model;
@@ -35,7 +36,7 @@ const PART_NODES: usize = 13;
 
 /// What the search takes from the pick, and keeps for as long as that stands.
 pub struct Layout {
-    weights: Weights,
+    pub weights: Weights,
     /// All searched rows, and the quick ones.
     pub all: Batch,
     quick: Batch,

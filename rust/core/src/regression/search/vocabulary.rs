@@ -86,13 +86,16 @@ impl Vocabulary {
     /// The edits that these operators allow, over these inputs.
     pub fn new(set: OpSet, inputs: Vec<u32>) -> Self {
         // Cheap operators are the common ones in laws, and are drawn more often.
-        let share = |op: Op| (op, [6, 4, 1][op.cost().clamp(1, 3) as usize - 1]);
+        // A kink or a jump has no slope that leads to its place, so growth finds those better.
+        let is_piecewise = |op: Op| matches!(op, Op::Abs | Op::Min | Op::Max | Op::Step);
+        let share =
+            |op: Op| (op, if is_piecewise(op) { 1 } else { [12, 8, 2][op.cost().clamp(1, 3) as usize - 1] });
         let operators = deck(set.iter().map(share));
         let functions: Vec<Op> = operators.iter().copied().filter(|op| op.arity() == 1).collect();
         let (adds, multiplies) = (set.has(Op::Add) || set.has(Op::Sub), set.has(Op::Mul));
         let calls = !functions.is_empty();
         let scaled = deck(set.iter().filter(|op| op.arity() == 1).map(|op| match op {
-            Op::Square | Op::Sqrt | Op::Log | Op::Abs => (op, 0),
+            Op::Square | Op::Sqrt | Op::Log | Op::Abs | Op::Step => (op, 0),
             Op::Exp => (op, 10),
             Op::Sin | Op::Cos | Op::Tanh => (op, 4),
             _ => (op, 1),

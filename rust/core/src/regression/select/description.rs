@@ -59,12 +59,13 @@ fn function_cost(op: Op) -> f64 {
 impl Alphabet {
     /// The cost of everything but the values of the fitted numbers.
     pub fn structure(self, nodes: &[Node]) -> f64 {
-        knob!("K_STRUCT", 1.0) * self.sum(nodes, Place { is_outermost: true, ..Place::default() })
+        let any_input = if tree::has_input(nodes) { knob!("K_ANY", 1.5) } else { 0.0 };
+        any_input + knob!("K_STRUCT", 1.0) * self.sum(nodes, Place { is_outermost: true, ..Place::default() })
     }
 
     /// The cost of a fitted number that is so many times its standard error.
     pub fn fitted_number(self, significance: f64) -> f64 {
-        (knob!("K_MAG", MAGNITUDE) + significance.ln_1p()).min(self.dearest_number)
+        (MAGNITUDE + significance.ln_1p()).clamp(knob!("K_SMALL", 0.75) * self.dearest_number, self.dearest_number)
     }
 
     fn sum(self, nodes: &[Node], place: Place) -> f64 {
@@ -79,6 +80,9 @@ impl Alphabet {
                 } else {
                     NUMBER
                 };
+            // A weight of exactly one depends on the units.
+            let is_bare = place.is_outermost && tree::has_input(term) && !has_weight(term);
+            let cost = cost + if is_bare { self.simple_number(1.0, true).min(0.75 * self.dearest_number) } else { 0.0 };
             let has_own_shape = tree::parameter_count(term) > 1;
             let is_repeat =
                 has_own_shape && terms[..index].iter().any(|other| outline(other).eq(outline(term)));
@@ -140,6 +144,14 @@ fn tree_terms<'a>(nodes: &'a [Node], terms: &mut Vec<&'a [Node]>) {
             terms.insert(terms.partition_point(|term| tree::has_input(term)), nodes)
         }
         _ => terms.push(nodes),
+    }
+}
+
+/// Whether a number multiplies a term.
+fn has_weight(nodes: &[Node]) -> bool {
+    match tree::split(nodes) {
+        (Node { op: Op::Mul | Op::Div | Op::Neg, .. }, first, second) => has_weight(first) || (!second.is_empty() && has_weight(second)),
+        (root, ..) => root.op == Op::Parameter || (root.op == Op::Constant && root.value.abs() != 1.0),
     }
 }
 

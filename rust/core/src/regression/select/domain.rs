@@ -13,6 +13,8 @@ use crate::regression::task::Task;
 
 /// What a pole or a gap within the inputs' ranges costs, in all and for each row. A law that has one gains far more.
 const POLE_NATS: (f64, f64) = (6.0, 0.2);
+/// So many frequencies can be told apart for each period that a wave goes through.
+const FREQUENCIES_PER_CYCLE: f64 = 4.0;
 const BISECTIONS: usize = 100;
 const PROBES: usize = 256;
 /// Probes reach this share of an input's range beyond it.
@@ -40,7 +42,7 @@ impl Domain {
         for root in (0..nodes.len()).filter(|&root| matches!(nodes[root].op, Op::Sin | Op::Cos | Op::Tan)) {
             let angles = optimizer.values(&nodes[tree::subtree(&nodes, root - 1)], &task.data.quick().inputs);
             let own = (Interval::spanning(angles.iter().copied()).width() / TAU).min(1e30);
-            (cost, cycles) = (cost + own.ln_1p(), own.max(cycles));
+            (cost, cycles) = (cost + (FREQUENCIES_PER_CYCLE * own).ln_1p(), own.max(cycles));
         }
         if !interval::is_regular(&nodes, &ranges, BISECTIONS) {
             cost += POLE_NATS.0 + knob!("K_POLE", POLE_NATS.1) * rows;

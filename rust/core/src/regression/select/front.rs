@@ -111,8 +111,7 @@ impl Front {
         let Some(rival) = self.best_within(complexity) else { return f64::INFINITY };
         let pick = self.pick();
         let saved = pick.nats_per_unit() * (f64::from(pick.complexity) - f64::from(complexity));
-        let contends = if pick.is_exact { f64::MIN } else { pick.bar + (saved + DOUBT) / rows as f64 };
-        rival.bar.max(contends)
+        rival.bar.max(pick.bar + (saved + DOUBT) / rows as f64)
     }
 
     /// Keeps a formula if none as simple is as good, or if it is the pick or near it. Says whether it did.

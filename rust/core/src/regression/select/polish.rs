@@ -116,7 +116,7 @@ impl<'a> Polisher<'a> {
         if let Some(exact) = self.exact_fit(&mut fit.nodes, &kept) {
             return Some((fit.nodes, Frozen { has_blunders: fit.noise.blunders > 0, ..exact }));
         }
-        let alphabet = self.alphabet(Some(fit.noise.unexplained), quick.count());
+        let alphabet = self.alphabet(Some((&fit.noise, Unknowns::of(&fit.nodes).count(), quick.count())));
         let frozen =
             Frozen { loss: fit.loss, rows: fit.rows, alphabet, is_exact: false, has_blunders: false };
         (fit.noise.nats < bar).then_some((fit.nodes, frozen))
@@ -173,7 +173,7 @@ impl<'a> Polisher<'a> {
                 <= self.exact_loss();
         is_exact.then(|| {
             nodes.copy_from_slice(&fitted);
-            Frozen { loss: SQUARED, rows, alphabet: self.alphabet(None, 0), is_exact, has_blunders: false }
+            Frozen { loss: SQUARED, rows, alphabet: self.alphabet(None), is_exact, has_blunders: false }
         })
     }
 

@@ -1,5 +1,7 @@
 //! The one score, in nats: the errors under the noise that they show, the formula's description, and its domain.
 
+use std::f64::consts::TAU;
+
 use super::description::Alphabet;
 use super::domain::Domain;
 use super::front::Entry;
@@ -13,8 +15,11 @@ use crate::simd::{Buffer, vectors};
 
 /// An exact formula's constants are not in doubt, so each costs only about as much as an odd fraction.
 const EXACT_NUMBER: f64 = 5.0;
-/// The most that a row costs for deciding a constant all by itself. That is about what a blunder costs.
-const LONE_ROW: f64 = 8.0;
+/// The nats for each row of an exact formula, where the target has all its digits: fewer than any other can have.
+const EXACT_NATS: f64 = -1e3;
+/// A row that decides a constant all by itself costs what it takes to name it and this much more, as a blunder does.
+const LONE_ROW: f64 = 3.0;
+const HIGH_LEVERAGE: f64 = 0.85;
 /// The nats for each unit of complexity that say nothing against a formula of that size.
 const USUAL_NATS_PER_UNIT: f64 = 0.7;
 /// A target on a grid of fewer levels than this may well be a wave.
@@ -27,11 +32,13 @@ pub(super) struct Description {
 }
 
 impl Polisher<'_> {
-    /// The costs for a formula that leaves this share of the target's variation on so many rows, or that is exact.
-    pub(super) fn alphabet(&self, unexplained: Option<f64>, rows: usize) -> Alphabet {
-        let dearest_number =
-            unexplained.map_or(EXACT_NUMBER, |share| (rows as f64 / share.max(1e-26)).ln_1p() / 2.0);
-        Alphabet { inputs: self.task.prior.named.end, dearest_number }
+    /// The costs for a formula with this noise and so many unknowns on so many rows, or for an exact one.
+    pub(super) fn alphabet(&self, fit: Option<(&Noise, usize, usize)>) -> Alphabet {
+        // The unknowns share the target's spread between them.
+        let dearest = |(noise, unknowns, rows): (&Noise, usize, usize)| {
+            (rows as f64 * self.task.likelihood.signal_to_noise(noise) / unknowns.max(1) as f64).ln_1p() / 2.0
+        };
+        Alphabet { inputs: self.task.prior.named.end, dearest_number: fit.map_or(EXACT_NUMBER, dearest) }
     }
 
     /// `variance` is what turns the inverse of the curvature into a covariance. An exact formula has none.
@@ -70,34 +77,29 @@ impl Polisher<'_> {
             is_exact &= self.is_exact_on(nodes, &held_out.data, others);
             is_finite.then_some(())?;
         }
-        let exact = self.description(nodes, self.alphabet(None, 0), &fit.curvature, 0.0);
+        let exact = self.description(nodes, self.alphabet(None), &fit.curvature, 0.0);
         let mut domain = Domain::of(nodes, task, noise.unexplained, &mut self.optimizer);
+        let rounding = |step: f64| (step / data.size).ln() + (1.0 - 12_f64.ln()) / 2.0;
         if let Some(step) = self.hiding_step(&domain, is_exact.then_some(exact.structure), unknowns) {
-            let nats = ((step / data.size).powi(2) / 12.0).ln() / 2.0 + 0.5;
-            (noise.nats, is_exact) = (noise.nats.max(nats), false);
+            (noise.nats, is_exact) = (noise.nats.max(rounding(step)), false);
         }
+        // No formula can tell more of a rounded value than which step it is on.
+        let coarse = data.precision.coarse_step().filter(|_| task.likelihood.is_gaussian());
+        noise.nats = coarse.map_or(noise.nats, |step| noise.nats.max(rounding(step)));
         if is_exact {
-            // Rounding errors say nothing, so all exact formulas fit alike, and better than any other.
-            let (nats, cost) = (-1e3, exact.structure + exact.constants + domain.cycles.ln_1p());
-            let noise = Noise { nats: data.precision.relative.ln(), ..noise };
+            // The errors of arithmetic say nothing, so all exact formulas fit alike.
+            let nats = coarse.map_or(EXACT_NATS, |step| (step / data.size).ln() - TAU.ln() / 2.0);
+            let cost = exact.structure + exact.constants + domain.cycles.ln_1p();
+            let noise = Noise { nats: nats.max(data.precision.relative.ln()), ..noise };
             let (formula, score) = (Formula::try_from(fit.nodes).ok()?, rows * nats + cost);
-            return Some(Entry {
-                formula,
-                complexity,
-                noise,
-                score,
-                cost,
-                rank: rows * nats,
-                bar: nats,
-                is_exact,
-            });
+            return Some(Entry { formula, complexity, noise, score, cost, rank: rows * nats, bar: nats, is_exact });
         }
         if task.held_out.is_none() && task.likelihood.is_gaussian() {
             let errors = noise.standardised(data.searched(), &fit.predictions);
             let usual: Vec<f64> = errors.map(|z| if noise.is_blunder(z) { f64::NAN } else { z }).collect();
             correlation = Correlation::of(&usual, data.orders());
         }
-        let alphabet = self.alphabet(Some(noise.unexplained), data.searched_rows.len());
+        let alphabet = self.alphabet(Some((&noise, unknowns, data.searched_rows.len())));
         let Description { structure, constants } =
             self.description(nodes, alphabet, &fit.curvature, fit.variance());
         domain.cost += self.lone_rows(&fit);
@@ -153,8 +155,9 @@ impl Polisher<'_> {
                 .zip(mixed.iter().zip(slope))
                 .for_each(|(sum, (mixed, slope))| *sum -= mixed * slope);
         }
-        let cost = |leverage: f64| (-(10.0 * (1.0 - leverage)).ln() / 2.0).min(LONE_ROW);
-        leverages.into_iter().filter(|&leverage| leverage > 0.9).map(cost).sum()
+        let most = (fit.rows.count() as f64).ln() + LONE_ROW;
+        let cost = |leverage: f64| (knob!("K_LONE", 1.5) * ((1.0 - HIGH_LEVERAGE) / (1.0 - leverage)).ln()).min(most);
+        leverages.into_iter().filter(|&leverage| leverage > HIGH_LEVERAGE).map(cost).sum()
     }
 }
 
