@@ -16,31 +16,23 @@ from eqsift import SymbolicRegressor
 
 sys.path.insert(0, str(Path(__file__).with_name("race")))
 from judge import evaluate
+from lab import CONDITIONS, blunders
 from suites import sample
 
-# Rows; noise as a share of the target's spread, and of each value; and the share of rows that are blunders.
-CONDITIONS = {
-    "plain": (200, 0.01, 0, 0),
-    "few": (30, 0.02, 0, 0),
-    "relative": (100, 0, 0.03, 0),
-    "wild": (200, 0.01, 0, 0.03),
-}
 NEW_ROWS = 1000
 
 
 def trial(curve, condition, seconds, seed):
     """The shares of new rows in the interval and of the curve in the band, and the band's width."""
-    rows, even, relative, wild = CONDITIONS[condition]
+    rows = condition.rows
     rng, variables = np.random.default_rng([seed, zlib.crc32(curve["name"].encode())]), curve["variables"]
     X = sample(variables.split(), rows + NEW_ROWS, rng)
     names = [variable.split(":")[0] for variable in variables.split()]
     law = evaluate(curve["formula"], dict(zip(names, X.T, strict=True)))
-    # Relative noise has a floor, as an instrument's has.
-    floor = 0.1 * np.median(np.abs(law)) + 1e-3 * np.quantile(np.abs(law), 0.9)
-    sigma = np.hypot(even * law.std(), relative * np.hypot(law, floor))
+    sigma = condition.sigma(law, law)
     y = law + sigma * rng.standard_normal(len(law))
-    blunders = np.choose(rng.integers(3, size=len(y)), [10 * y, 0 * y, 0 * y - 999])
-    recorded = np.where(rng.random(len(y)) < wild, blunders, y)
+    wrong = blunders(y, rng)
+    recorded = np.where(rng.random(len(y)) < condition.wild, wrong, y)
     model = SymbolicRegressor(max_time=seconds, random_state=seed, n_jobs=1).fit(X[:rows], recorded[:rows])
     X, y, law, sigma = (values[rows:] for values in (X, y, law, sigma))
     (low, high), (least, most) = model.predict_interval(X), model.predict_interval(X, noise=False)
@@ -60,8 +52,8 @@ args = parser.parse_args()
 logging.getLogger("eqsift").setLevel(logging.ERROR)
 curves = list(csv.DictReader((args.data / "laws" / "curves.csv").read_text().splitlines()))[:: args.every]
 print(f"{len(curves)} curves\ncondition  new rows  true curve  width")
-for condition in CONDITIONS:
+for name, condition in CONDITIONS.items():
     held, covered, widths = np.transpose(
         [trial(curve, condition, args.seconds, args.seed) for curve in curves]
     )
-    print(f"{condition:9}  {held.mean():8.1%}  {covered.mean():10.1%}  {np.median(widths):5.2f}", flush=True)
+    print(f"{name:9}  {held.mean():8.1%}  {covered.mean():10.1%}  {np.median(widths):5.2f}", flush=True)

@@ -1,6 +1,8 @@
-"""Races eqsift and its peers on hidden laws and real tables. docs/benchmarks.md has the rules.
+"""Races eqsift and its peers on clean laws, measured laws and real tables.
 
-python benches/race --data DIR --suites feynman applied --entrants eqsift operon rils_rols --seconds 1 10
+docs/benchmarks.md has the rules.
+
+python benches/race --data DIR --suites livermore2 wild --entrants eqsift operon rils_rols --seconds 1 10
 """
 
 import argparse

@@ -4,6 +4,8 @@ from collections import defaultdict
 from statistics import mean, median
 
 LABELS = {"operon": "Operon", "rils_rols": "RILS-ROLS"}
+# What is counted of laws. The first that a suite has is its score.
+COUNTS = {"near": "near", "far_off": "far off", "beyond": "beyond", "tidy": "tidy", "picked": "recovered"}
 
 
 def grouped(results, *keys):
@@ -19,14 +21,17 @@ def lines(results):
         seeds = list(grouped(runs, "seed").values())
         if "r2" in runs[0]:
             each = [round(mean(run["r2"] for run in seed), 3) for seed in seeds]
-            score = f"mean R² {mean(each):.3f} {each}, median size {median(run['size'] for run in runs)}"
+            size, nodes = (median(run[key] for run in runs) for key in ("size", "nodes"))
+            failed = f"{sum(run['failed'] for run in runs)} of {len(runs)} failed"
+            score = f"mean R² {mean(each):.3f} {each}, median size {size} ({nodes} nodes), {failed}"
         else:
-            each = [sum(run["tidy"] for run in seed) for seed in seeds]
-            picked = sum(run["picked"] for run in runs) / len(seeds)
-            score = f"tidy {mean(each):.1f} {each}, recovered {picked:.1f}, of {len(seeds[0])}"
+            first, *others = [key for key in COUNTS if key in runs[0]]
+            each = [sum(run[first] for run in seed) for seed in seeds]
+            rest = (f"{COUNTS[key]} {sum(run[key] for run in runs) / len(seeds):.1f}" for key in others)
+            score = f"{COUNTS[first]} {mean(each):.1f} {each}, {', '.join(rest)}, of {len(seeds[0])}"
         share = sum(run["cpu"] for run in runs) / sum(run["taken"] for run in runs)
         crashes = sum(run["error"] is not None for run in runs)
-        yield f"{suite:8} {entrant:11} {seconds:>5g} s  {score}; {share:.0%} of a core, {crashes} crashes"
+        yield f"{suite:10} {entrant:11} {seconds:>5g} s  {score}; {share:.0%} of a core, {crashes} crashes"
 
 
 def plot(results, path):
