@@ -19,19 +19,21 @@ const NESTING: f64 = 1.5;
 const NESTED_WAVE: f64 = 2.0;
 /// An input in an exponent whose base reads one too.
 const TOWER: f64 = 6.0;
+/// A power with a simple exponent, which is paid for apart.
+const SIMPLE_POWER: f64 = 0.7;
+/// Laws seldom have a higher power than this, and a steep one runs wild beyond the rows.
+const USUAL_POWER: f64 = 3.0;
 const ORIGIN: f64 = 1.0;
 /// Exponents are often simple. Other numbers depend on the units, and are simple this many nats less often.
 const COEFFICIENT_DOUBT: f64 = 3.0;
-/// What it takes to give a fitted number's sign and size, before its digits.
-const MAGNITUDE: f64 = 1.5;
 
 /// What the costs depend on besides the formula.
 #[derive(Debug, Clone, Copy)]
 pub struct Alphabet {
     /// How many inputs there are to choose from. Centred ones come after them.
     pub inputs: usize,
-    /// The most that a number costs: that of a fitted one that could have moved predictions over the target's spread.
-    pub dearest_number: f64,
+    /// What a fitted number costs. It could have moved the predictions over the target's spread, and is known to the noise.
+    pub fitted_number: f64,
 }
 
 /// Where a part stands.
@@ -63,11 +65,6 @@ impl Alphabet {
         any_input + knob!("K_STRUCT", 1.0) * self.sum(nodes, Place { is_outermost: true, ..Place::default() })
     }
 
-    /// The cost of a fitted number that is so many times its standard error.
-    pub fn fitted_number(self, significance: f64) -> f64 {
-        (MAGNITUDE + significance.ln_1p()).clamp(knob!("K_SMALL", 0.75) * self.dearest_number, self.dearest_number)
-    }
-
     fn sum(self, nodes: &[Node], place: Place) -> f64 {
         let mut terms = Vec::new();
         tree_terms(nodes, &mut terms);
@@ -82,13 +79,16 @@ impl Alphabet {
                 };
             // A weight of exactly one depends on the units.
             let is_bare = place.is_outermost && tree::has_input(term) && !has_weight(term);
-            let cost = cost + if is_bare { self.simple_number(1.0, true).min(0.75 * self.dearest_number) } else { 0.0 };
+            let cost = cost + if is_bare { self.simple_number(1.0, true).min(self.fitted_number) } else { 0.0 };
             let has_own_shape = tree::parameter_count(term) > 1;
             let is_repeat =
                 has_own_shape && terms[..index].iter().any(|other| outline(other).eq(outline(term)));
             if is_repeat { cost.min(REPEAT) } else { cost }
         };
-        terms.iter().enumerate().map(term).sum()
+        // So does a one that is added to an input.
+        let is_one = |term: &&[Node]| term[0].op == Op::Constant && term.len() == 1 && term[0].value.abs() == 1.0;
+        let has_unit = !place.is_outermost && terms.iter().any(is_one) && terms.iter().any(|term| is_power_of_input(term));
+        terms.iter().enumerate().map(term).sum::<f64>() + if has_unit { self.simple_number(1.0, true) } else { 0.0 }
     }
 
     fn part(self, nodes: &[Node], place: Place) -> f64 {
@@ -106,12 +106,11 @@ impl Alphabet {
                 joint + divisor + self.sum(first, inner) + self.sum(second, inner)
             }
             Op::Pow if !tree::has_input(second) => {
-                let power = if second[0].op == Op::Constant {
-                    self.simple_number(second[0].value, false)
-                } else {
-                    0.0
-                };
-                function_cost(Op::Pow) + power + self.sum(first, inner)
+                let power = match second[0].op {
+                    Op::Constant => SIMPLE_POWER + self.simple_number(second[0].value, false),
+                    _ => function_cost(Op::Pow),
+                } + knob!("K_STEEP", 3.0) * (second[0].value.abs() / USUAL_POWER).ln().max(0.0);
+                power + self.sum(first, inner)
             }
             Op::Neg | Op::Square | Op::Sqrt => function_cost(root.op) + self.sum(first, inner),
             op => {
@@ -130,7 +129,7 @@ impl Alphabet {
     pub fn simple_number(self, value: f64, has_unit: bool) -> f64 {
         let doubt = if has_unit && value != 0.0 { COEFFICIENT_DOUBT } else { 0.0 };
         Simple::exactly(value)
-            .map_or(ORIGIN, |simple| (simple.surprise() + doubt).min(self.dearest_number + 1.0))
+            .map_or(ORIGIN, |simple| (simple.surprise() + doubt).min(self.fitted_number + 1.0))
     }
 }
 
@@ -145,6 +144,10 @@ fn tree_terms<'a>(nodes: &'a [Node], terms: &mut Vec<&'a [Node]>) {
         }
         _ => terms.push(nodes),
     }
+}
+
+fn is_power_of_input(nodes: &[Node]) -> bool {
+    nodes[0].op == Op::Input && nodes[1..].iter().all(|node| matches!(node.op, Op::Square | Op::Sqrt | Op::Constant | Op::Pow))
 }
 
 /// Whether a number multiplies a term.

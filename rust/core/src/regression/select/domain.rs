@@ -22,6 +22,9 @@ const REACH: f64 = 0.25;
 /// What counts for a probe on which a formula is not finite, in ranges of the target.
 const WILDEST: f64 = 30.0;
 
+/// A formula that leaves less than this share of the target's variation is trusted more and more beyond the rows.
+const NEARLY_EXACT: f64 = 1e-3;
+
 /// What the rows do not show of a formula.
 pub struct Domain {
     /// The nats that it costs.
@@ -37,14 +40,19 @@ impl Domain {
         let (table, rows) = (&task.data.table, task.ranked_rows() as f64);
         let nodes = task.prior.definitions.expand(&table.uncentred(nodes)).unwrap_or_else(|| nodes.to_vec());
         let ranges = table.ranges();
-        let (mut cost, mut cycles) = (0.0, 0.0);
+        let (mut cost, mut cycles, mut is_aliased) = (0.0, 0.0, false);
         // Of the many frequencies that the search can try, one will fit by chance.
         for root in (0..nodes.len()).filter(|&root| matches!(nodes[root].op, Op::Sin | Op::Cos | Op::Tan)) {
             let angles = optimizer.values(&nodes[tree::subtree(&nodes, root - 1)], &task.data.quick().inputs);
             let own = (Interval::spanning(angles.iter().copied()).width() / TAU).min(1e30);
+            // A wave that is faster than the rows can show is only a table of their values.
+            let mut levels = angles[..task.data.quick().count()].to_vec();
+            levels.sort_unstable_by(f64::total_cmp);
+            levels.dedup();
+            is_aliased |= 2.0 * own > levels.len() as f64;
             (cost, cycles) = (cost + (FREQUENCIES_PER_CYCLE * own).ln_1p(), own.max(cycles));
         }
-        if !interval::is_regular(&nodes, &ranges, BISECTIONS) {
+        if is_aliased || !interval::is_regular(&nodes, &ranges, BISECTIONS) {
             cost += POLE_NATS.0 + knob!("K_POLE", POLE_NATS.1) * rows;
         }
         let targets = task.data.quick().targets();
@@ -55,7 +63,7 @@ impl Domain {
         };
         let wildness =
             values.iter().map(|value| excursion(value).min(1e3).powi(2)).sum::<f64>() / PROBES as f64;
-        let weight = knob!("K_WILD0", 1.0) + knob!("K_WILD", 0.3) * rows * unexplained;
+        let weight = (unexplained / NEARLY_EXACT).min(1.0) + knob!("K_WILD", 0.3) * rows * unexplained;
         Self {
             cost: cost
                 + if high > low && !task.likelihood.loss.is_odds { weight * wildness.ln_1p() } else { 0.0 },

@@ -50,7 +50,9 @@ impl Entry {
     /// Whether they differ only in their constants' last digits, or in how they are written.
     fn is_same_as(&self, other: &Self) -> bool {
         let (own, others) = (self.formula.nodes(), other.formula.nodes());
-        tree::shape_hash(own) == tree::shape_hash(others) || (self.noise.nats - other.noise.nats).abs() < 1e-6
+        let has_as_many = tree::parameter_count(own) == tree::parameter_count(others);
+        let closeness = if has_as_many { 1e-4 } else { 1e-6 };
+        tree::shape_hash(own) == tree::shape_hash(others) || (self.noise.nats - other.noise.nats).abs() < closeness
     }
 }
 

@@ -37,15 +37,6 @@ pub(super) struct Settled<'a> {
     pub curvature: Curvature,
 }
 
-impl Settled<'_> {
-    /// The variance of one row's error, in the loss's terms.
-    pub fn variance(&self) -> f64 {
-        let free =
-            self.curvature.rows.saturating_sub(self.noise.blunders + Unknowns::of(&self.nodes).count());
-        (self.curvature.loss * self.curvature.rows as f64 / free.max(1) as f64).max(1e-300)
-    }
-}
-
 impl<'a> Polisher<'a> {
     pub fn new(task: &'a Task) -> Self {
         Self { task, optimizer: task.optimizer() }

@@ -10,7 +10,7 @@ use crate::formula::{Formula, Node, tree};
 use crate::regression::data::statistics::quantile;
 use crate::regression::knob;
 use crate::regression::noise::{Correlation, Noise};
-use crate::regression::optimize::{Curvature, Unknowns};
+use crate::regression::optimize::Unknowns;
 use crate::simd::{Buffer, vectors};
 
 /// An exact formula's constants are not in doubt, so each costs only about as much as an odd fraction.
@@ -35,31 +35,20 @@ impl Polisher<'_> {
     /// The costs for a formula with this noise and so many unknowns on so many rows, or for an exact one.
     pub(super) fn alphabet(&self, fit: Option<(&Noise, usize, usize)>) -> Alphabet {
         // The unknowns share the target's spread between them.
-        let dearest = |(noise, unknowns, rows): (&Noise, usize, usize)| {
+        let number = |(noise, unknowns, rows): (&Noise, usize, usize)| {
             (rows as f64 * self.task.likelihood.signal_to_noise(noise) / unknowns.max(1) as f64).ln_1p() / 2.0
         };
-        Alphabet { inputs: self.task.prior.named.end, dearest_number: fit.map_or(EXACT_NUMBER, dearest) }
+        Alphabet { inputs: self.task.prior.named.end, fitted_number: fit.map_or(EXACT_NUMBER, number) }
     }
 
-    /// `variance` is what turns the inverse of the curvature into a covariance. An exact formula has none.
-    pub(super) fn description(
-        &self,
-        nodes: &[Node],
-        alphabet: Alphabet,
-        curvature: &Curvature,
-        variance: f64,
-    ) -> Description {
-        let (prior, unknowns) = (&self.task.prior, Unknowns::of(nodes));
-        let number = |(&position, sharpness): (&usize, f64)| match variance > 0.0 {
-            true => alphabet.fitted_number(nodes[position].value.abs() * sharpness / variance.sqrt()),
-            false => alphabet.dearest_number,
-        };
+    pub(super) fn description(&self, nodes: &[Node], alphabet: Alphabet) -> Description {
+        let prior = &self.task.prior;
         let fillings = prior.template.fillings(nodes).into_iter();
         // The costs that the user has changed count as nats.
         let changed = f64::from(prior.rules.complexity(nodes)) - f64::from(tree::complexity(nodes));
         Description {
             structure: fillings.map(|filling| alphabet.structure(filling)).sum::<f64>() + changed,
-            constants: unknowns.positions.iter().zip(curvature.sharpnesses()).map(number).sum(),
+            constants: Unknowns::of(nodes).count() as f64 * alphabet.fitted_number,
         }
     }
 
@@ -77,7 +66,7 @@ impl Polisher<'_> {
             is_exact &= self.is_exact_on(nodes, &held_out.data, others);
             is_finite.then_some(())?;
         }
-        let exact = self.description(nodes, self.alphabet(None), &fit.curvature, 0.0);
+        let exact = self.description(nodes, self.alphabet(None));
         let mut domain = Domain::of(nodes, task, noise.unexplained, &mut self.optimizer);
         let rounding = |step: f64| (step / data.size).ln() + (1.0 - 12_f64.ln()) / 2.0;
         if let Some(step) = self.hiding_step(&domain, is_exact.then_some(exact.structure), unknowns) {
@@ -101,7 +90,7 @@ impl Polisher<'_> {
         }
         let alphabet = self.alphabet(Some((&noise, unknowns, data.searched_rows.len())));
         let Description { structure, constants } =
-            self.description(nodes, alphabet, &fit.curvature, fit.variance());
+            self.description(nodes, alphabet);
         domain.cost += self.lone_rows(&fit);
         let cost = (structure + constants) * rows / effective_rows(rows, correlation);
         let oddness = (structure - USUAL_NATS_PER_UNIT * f64::from(complexity)).max(0.0);

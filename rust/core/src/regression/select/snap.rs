@@ -72,12 +72,7 @@ impl Polisher<'_> {
                     .nats
             }
         };
-        let described = self.description(
-            &nodes,
-            frozen.alphabet,
-            &curvature,
-            if frozen.is_exact { 0.0 } else { variance },
-        );
+        let described = self.description(&nodes, frozen.alphabet);
         // Digits that fall on a simple number by chance are too rare to weigh against its oddness.
         let numbers = if frozen.is_exact { 2.0 * described.constants } else { described.constants };
         Variant { score: errors + described.structure + numbers, nodes, curvature, variance }
@@ -105,7 +100,7 @@ impl Polisher<'_> {
                 break;
             }
         }
-        best.nodes
+        prior.rewritten(&best.nodes, without_idle_numbers)
     }
 
     /// The numbers of a variant that may be snapped: all but a template's own constants.
@@ -223,10 +218,10 @@ pub(super) fn likeliest(
     // An offset has the target's unit, in which one is a number like any other.
     let may_be_one = !is_offset(nodes, position);
     let (sharpness, alphabet) =
-        ((value.abs() / error).ln(), Alphabet { dearest_number: f64::MAX, ..frozen.alphabet });
+        ((value.abs() / error).ln(), Alphabet { fitted_number: f64::MAX, ..frozen.alphabet });
     let gain = |simple: Simple| {
         let saved = match simple.value {
-            0.0 => frozen.alphabet.dearest_number + REMOVAL_NATS,
+            0.0 => frozen.alphabet.fitted_number + REMOVAL_NATS,
             1.0 if may_be_one => sharpness.max(2.0) + REMOVAL_NATS,
             _ => sharpness - alphabet.simple_number(simple.value, !is_exponent),
         };
@@ -234,6 +229,19 @@ pub(super) fn likeliest(
     };
     let gains = Simple::near(value, FARTHEST * error).map(gain).filter(|(gain, _)| *gain > 0.0);
     gains.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, value)| value)
+}
+
+/// A tree without the zeros that it adds, and the ones that it multiplies by or raises to.
+fn without_idle_numbers(nodes: &[Node]) -> Vec<Node> {
+    let (root, first, second) = tree::split(nodes);
+    let [first, second] =
+        [first, second].map(|part| if part.is_empty() { Vec::new() } else { without_idle_numbers(part) });
+    let idle = [Node::constant(if matches!(root.op, Op::Add | Op::Sub) { 0.0 } else { 1.0 })];
+    match root.op {
+        Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Pow if second == idle => first,
+        Op::Add | Op::Mul if first == idle => second,
+        _ => [first, second, vec![root]].concat(),
+    }
 }
 
 /// Whether the leaf at `position` is a term of the outermost sum.
