@@ -11,6 +11,9 @@ const FLOORS: [f64; 8] = [0.5, 0.15, 0.04, 0.01, 1e-3, 1e-5, 1e-8, 1e-13];
 const DEPARTURE_NATS: f64 = 6.0;
 /// Scatter by a smaller factor than this is no different from errors that grow.
 const LEAST_FACTOR: f64 = 0.05;
+/// Blunders stand apart if few squared errors are within this factor below them. Fewer than so many are no tail.
+const GAP: f64 = 2.0;
+const LEAST_TAIL: usize = 4;
 /// Medians are taken on at most this many rows.
 const MEDIAN_ROWS: usize = 128;
 
@@ -164,6 +167,7 @@ impl Errors<'_> {
         // From here on it is cheaper to name a row and give its value than to call its error noise.
         let surcharge = knob!("K_BLUNDER", 100.0) * self.caution();
         let cutoff = 2.0 * (count.ln() + self.sharpness.min(8.0) + 2.5 + surcharge);
+        let (cutoff, (count_within, sum_within)) = self.beyond_tail(squares, cutoff, least);
         let mut noise = Noise {
             family,
             scale: 0.0,
@@ -175,7 +179,6 @@ impl Errors<'_> {
         };
         (noise.scale, noise.nats) = self.gaussian(squares.iter().sum(), count, least);
         noise.nats += log_variances / 2.0;
-        let (count_within, sum_within) = self.without_blunders(squares, cutoff, least);
         let blunders = count - count_within;
         let most =
             (self.candidates.blunder_share * self.target.varied_share * (count - self.unknowns)).max(0.0);
@@ -198,6 +201,20 @@ impl Errors<'_> {
             noise.cutoff = noise.cutoff.max(1.5 * largest / noise.scale);
         }
         Noise { nats: noise.nats / count, ..noise }
+    }
+
+    /// The first cutoff that falls in a gap, and what [`Self::without_blunders`] gives for it. Errors that thin out
+    /// steadily are what the formula misses, or noise with a long tail.
+    fn beyond_tail(&self, squares: &[f64], mut cutoff: f64, least: f64) -> (f64, (f64, f64)) {
+        loop {
+            let (count, sum) = self.without_blunders(squares, cutoff, least);
+            let (blunders, limit) = (squares.len() - count as usize, cutoff * sum / count);
+            let near = || squares.iter().filter(|&&square| (limit / GAP..limit).contains(&square)).count();
+            if !self.candidates.is_cautious || blunders == 0 || near() < (blunders / 2).max(LEAST_TAIL) || cutoff > 1e4 {
+                return (cutoff, (count, sum));
+            }
+            cutoff *= GAP;
+        }
     }
 
     /// How many of the squares are within the cutoff of their own mean, and their sum.

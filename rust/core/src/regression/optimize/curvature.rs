@@ -92,15 +92,6 @@ impl Curvature {
         &self.hessian
     }
 
-    /// How sharply the loss fixes each unknown once the earlier ones are refitted and the later ones held: the
-    /// roots of the Hessian's pivots. Their product is the root of its determinant.
-    pub fn sharpnesses(&self) -> Vec<f64> {
-        let scales = self.scales(|_| true);
-        let factors = self.factors(&scales, |_| SINGULAR * scales.len() as f64);
-        let pivot = |index| factors.as_ref().map_or(1.0, |factors| factors.l_dirty()[(index, index)]);
-        (0..scales.len()).map(|index| pivot(index) * self.hessian[(index, index)].sqrt()).collect()
-    }
-
     /// The covariance of the unknowns where each scaled error has a variance of one. Redundant ones get a vast one.
     pub fn covariance(&self) -> Option<DMatrix<f64>> {
         let scales = self.scales(|_| true);

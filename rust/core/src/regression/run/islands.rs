@@ -95,6 +95,10 @@ impl Workbench {
 
 pub static TIMES: Mutex<[f64; 4]> = Mutex::new([0.0; 4]); // TRACE
 pub fn tick(slot: usize, began: std::time::Instant) { TIMES.lock().unwrap()[slot] += began.elapsed().as_secs_f64(); } // TRACE
+/// Evolution alone finds most short laws, and finds them sooner. It has this many point evaluations for each of up to
+/// four inputs before growth begins.
+const HEAD_START: u64 = 3_000_000;
+
 pub struct Islands {
     pub bench: Workbench,
     pub settings: Settings,
@@ -148,9 +152,9 @@ impl Islands {
             let (spent, State { front, runs, growth_evaluations, .. }) =
                 (self.work().evaluations, &self.state);
             let head_start =
-                scaled_work(knob!("G_HEAD", 3e6) as u64, self.bench.task.data.searched_rows.len());
+                scaled_work(HEAD_START * self.bench.task.prior.named.start.clamp(1, 4) as u64, self.bench.task.data.searched_rows.len());
             let owed = (knob!("G_SHARE", 0.4) * spent.saturating_sub(head_start) as f64) as u64;
-            if owed <= *growth_evaluations || spent - start >= allowance || halted() {
+            if owed <= *growth_evaluations || front.pick().is_exact || spent - start >= allowance || halted() {
                 return has_changed;
             }
             // The first runs build on each other. Later ones can share the threads.

@@ -15,6 +15,8 @@ use crate::regression::task::Task;
 const POLE_NATS: (f64, f64) = (6.0, 0.2);
 /// So many frequencies can be told apart for each period that a wave goes through.
 const FREQUENCIES_PER_CYCLE: f64 = 4.0;
+/// With fewer distinct rows than this for each period, a wave cannot be told from a slower one.
+pub const ROWS_PER_CYCLE: f64 = 2.5;
 const BISECTIONS: usize = 100;
 const PROBES: usize = 256;
 /// Probes reach this share of an input's range beyond it.
@@ -49,7 +51,7 @@ impl Domain {
             let mut levels = angles[..task.data.quick().count()].to_vec();
             levels.sort_unstable_by(f64::total_cmp);
             levels.dedup();
-            is_aliased |= 2.0 * own > levels.len() as f64;
+            is_aliased |= ROWS_PER_CYCLE * own > levels.len() as f64;
             (cost, cycles) = (cost + (FREQUENCIES_PER_CYCLE * own).ln_1p(), own.max(cycles));
         }
         if is_aliased || !interval::is_regular(&nodes, &ranges, BISECTIONS) {

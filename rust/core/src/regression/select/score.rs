@@ -3,13 +3,13 @@
 use std::f64::consts::TAU;
 
 use super::description::Alphabet;
-use super::domain::Domain;
+use super::domain::{Domain, ROWS_PER_CYCLE};
 use super::front::Entry;
 use super::polish::{Polisher, Settled};
 use crate::formula::{Formula, Node, tree};
 use crate::regression::data::statistics::quantile;
 use crate::regression::knob;
-use crate::regression::noise::{Correlation, Noise};
+use crate::regression::noise::{Candidates, Correlation, Family, Noise};
 use crate::regression::optimize::Unknowns;
 use crate::simd::{Buffer, vectors};
 
@@ -84,9 +84,7 @@ impl Polisher<'_> {
             return Some(Entry { formula, complexity, noise, score, cost, rank: rows * nats, bar: nats, is_exact });
         }
         if task.held_out.is_none() && task.likelihood.is_gaussian() {
-            let errors = noise.standardised(data.searched(), &fit.predictions);
-            let usual: Vec<f64> = errors.map(|z| if noise.is_blunder(z) { f64::NAN } else { z }).collect();
-            correlation = Correlation::of(&usual, data.orders());
+            correlation = self.correlation(&noise, &fit.predictions, unknowns);
         }
         let alphabet = self.alphabet(Some((&noise, unknowns, data.searched_rows.len())));
         let Description { structure, constants } =
@@ -108,14 +106,34 @@ impl Polisher<'_> {
         })
     }
 
-    /// The step in the target's values, if it could account for the formula's smallest errors. A wave with a period
+    /// The correlation between neighbours' errors. Errors that wander can pass for uneven ones, so its gain over
+    /// `noise` is also tried with even errors.
+    fn correlation(&self, noise: &Noise, predictions: &[f64], unknowns: usize) -> Correlation {
+        let (likelihood, data) = (&self.task.likelihood, &self.task.data);
+        let under = |noise: &Noise| {
+            let errors = noise.standardised(data.searched(), predictions);
+            let usual: Vec<f64> = errors.map(|z| if noise.is_blunder(z) { f64::NAN } else { z }).collect();
+            Correlation::of(&usual, data.orders())
+        };
+        let own = under(noise);
+        if own.gain == 0.0 || noise.family == Family::Even || likelihood.candidates.family.is_some() {
+            return own;
+        }
+        let candidates = Candidates { family: Some(Family::Even), ..likelihood.candidates };
+        let even = likelihood.noise_among(candidates, data.searched(), predictions, unknowns);
+        let other = under(&even);
+        let gain = other.gain - (even.nats - noise.nats) * data.searched().count() as f64;
+        if gain > own.gain { Correlation { gain, ..other } } else { own }
+    }
+
+    /// The step in the target's values, if it could account for the formula's smallest errors. A wave with half a period
     /// for each step can round any curve to the target's grid. And few rows of few digits can be met by chance, unless
     /// they take longer to write down than the `exact_structure` does.
     fn hiding_step(&self, domain: &Domain, exact_structure: Option<f64>, unknowns: usize) -> Option<f64> {
         let (precision, targets) = (&self.task.data.precision, self.task.data.quick().targets());
         let range = || quantile(targets, 1.0) - quantile(targets, 0.0);
         if let Some(step) = precision.grid
-            && (FEWEST_LEVELS..domain.cycles / 0.75).contains(&(range() / step))
+            && (FEWEST_LEVELS..domain.cycles * ROWS_PER_CYCLE).contains(&(range() / step))
         {
             return Some(step);
         }
