@@ -26,14 +26,3 @@ pub use outcome::{
 pub use prior::{ArgumentSize, Numbers, Structure, Unit, Units};
 pub use run::{Fit, Sent, Snapshot};
 pub use summary::formula_variance;
-
-#[allow(unused_macros)]
-macro_rules! knob {
-    ($name:literal, $default:expr) => {{
-        static VALUE: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| {
-            std::env::var($name).ok().and_then(|text| text.parse().ok()).unwrap_or($default)
-        });
-        *VALUE
-    }};
-}
-pub(crate) use knob;

@@ -68,7 +68,8 @@ impl Precision {
         levels.sort_by(f64::total_cmp);
         levels.dedup();
         let grid = Some(grid_step(&levels)).filter(|&step| step > 0.0);
-        let fills_grid = grid.is_some_and(|step| levels.len() as f64 > 0.8 * (levels[levels.len() - 1] - levels[0]) / step);
+        let fills_grid = grid
+            .is_some_and(|step| levels.len() as f64 > 0.8 * (levels[levels.len() - 1] - levels[0]) / step);
         let relative = (PROPAGATION * rounding).min(COARSEST).max(arithmetic);
         Self { relative, offset, floor, resolution, grid, fills_grid }
     }

@@ -3,7 +3,6 @@
 use super::trees::oddness;
 use super::{Grower, Proposal, Step};
 use crate::formula::{Node, Op, tree};
-use crate::regression::knob;
 use crate::regression::noise::SQUARED;
 use crate::regression::optimize::{Curvature, Effort, Objective, Unknowns};
 use crate::regression::search::MAX_COLUMNS;
@@ -11,6 +10,8 @@ use crate::regression::search::MAX_COLUMNS;
 /// Enough to tell which proposal is best, and then to settle that one.
 pub const GLANCE: Effort = Effort { passes: 4, tolerance: 1e-2, ..Effort::FROM_AFAR };
 const SETTLE: Effort = Effort { passes: 16, tolerance: 1e-3, ..Effort::FROM_AFAR };
+/// The proposals that one step fits.
+const MOST_FITS: usize = 7;
 
 /// A tree at its optimum on the grower's rows.
 pub struct Grown {
@@ -80,9 +81,13 @@ impl Grower<'_> {
     }
 
     /// Fits the most promising, and then the best of those in full.
-    pub(super) fn best_of(&mut self, mut proposals: Vec<Proposal>, halted: &dyn Fn() -> bool) -> Option<(Grown, Step)> {
+    pub(super) fn best_of(
+        &mut self,
+        mut proposals: Vec<Proposal>,
+        halted: &dyn Fn() -> bool,
+    ) -> Option<(Grown, Step)> {
         proposals.sort_by(|a, b| a.promise.total_cmp(&b.promise));
-        proposals.truncate(knob!("G_FITS", 7.0) as usize);
+        proposals.truncate(MOST_FITS);
         let glanced = proposals
             .into_iter()
             .take_while(|_| !halted())

@@ -21,7 +21,6 @@ use self::plan::Plan;
 use self::trees::{oddness, plus, terms};
 use super::data::Rows;
 use super::data::statistics::quantile;
-use super::knob;
 use super::optimize::Optimizer;
 use super::search::{LeastSquares, Weights};
 use super::select::{Entry, Front, Polisher};
@@ -34,6 +33,10 @@ const PARTS_AT_A_TIME: usize = 3;
 const MOST_LOOSENINGS: usize = 4;
 /// A formula on its way may be over the limit on complexity by this much, as simplifying will shorten it.
 const SLACK: u32 = 30;
+/// A unit of growth's work takes about as long as this many of the search's point evaluations.
+const EVALUATIONS_PER_WORK: f64 = 0.4;
+/// So many of a run's last formulas are offered to the front.
+const POLISHED: usize = 2;
 
 /// A tree worth fitting, with the score that a linear step promises it.
 struct Proposal {
@@ -75,7 +78,14 @@ pub struct Growth {
 }
 
 /// Grows a formula from one of the front's, and polishes it.
-pub fn grow(task: &Task, front: &Front, weights: &Weights, run: u64, mut rng: Rng, halted: &dyn Fn() -> bool) -> Growth {
+pub fn grow(
+    task: &Task,
+    front: &Front,
+    weights: &Weights,
+    run: u64,
+    mut rng: Rng,
+    halted: &dyn Fn() -> bool,
+) -> Growth {
     let (data, plan) = (&task.data, Plan::new(task, front, run, &mut rng));
     let samples = draw_samples(data.searched_rows.len(), plan.rows, &mut rng);
     let rows = weights.apply(plan.weighting, data, &data.gather(&samples), &samples);
@@ -90,7 +100,7 @@ pub fn grow(task: &Task, front: &Front, weights: &Weights, run: u64, mut rng: Rn
     if let Some(start) = grower.begin().filter(|_| !grower.plan.inputs.is_empty()) {
         grower.run(start, &mut offer, halted);
     }
-    let evaluations = (knob!("G_WORK", 0.4) * grower.work) as u64 + polisher.optimizer.evaluations;
+    let evaluations = (EVALUATIONS_PER_WORK * grower.work) as u64 + polisher.optimizer.evaluations;
     Growth { entries, evaluations, candidates: grower.tried }
 }
 
@@ -99,30 +109,45 @@ impl Grower<'_> {
     fn run(&mut self, mut current: Grown, offer: &mut dyn FnMut(&[Node]) -> bool, halted: &dyn Fn() -> bool) {
         let (mut atoms, mut unoffered) = (Atoms::new(self), vec![current.nodes.clone()]);
         let (mut left, mut is_first) = ([PARTS_AT_A_TIME, self.plan.insertions, MOST_LOOSENINGS], true);
-        self.trace(&format!("RUN {:?} p{:.3}", self.plan.shapes, self.plan.price), &current); // TRACE
         while !halted() && current.curvature.loss > self.floor() {
-            let mut proposals = if left[Step::Part as usize] > 0 { self.parts(&current.nodes, &mut atoms, is_first) } else { Vec::new() };
+            let mut proposals = if left[Step::Part as usize] > 0 {
+                self.parts(&current.nodes, &mut atoms, is_first)
+            } else {
+                Vec::new()
+            };
             let is_forced = is_first && self.plan.forces_part && !proposals.is_empty();
             if !is_forced && self.linearise(&current.nodes) {
-                proposals.extend((left[Step::Loosening as usize] > 0).then(|| self.loosenings(&current.nodes)).into_iter().flatten());
-                proposals.extend((left[Step::Insertion as usize] > 0).then(|| self.insertions(&current.nodes, &mut atoms)).into_iter().flatten());
+                proposals.extend(
+                    (left[Step::Loosening as usize] > 0)
+                        .then(|| self.loosenings(&current.nodes))
+                        .into_iter()
+                        .flatten(),
+                );
+                proposals.extend(
+                    (left[Step::Insertion as usize] > 0)
+                        .then(|| self.insertions(&current.nodes, &mut atoms))
+                        .into_iter()
+                        .flatten(),
+                );
             }
             let limit = self.task.prior.max_complexity + SLACK;
-            proposals.retain(|proposal| self.allows(&proposal.nodes) && tree::complexity(&proposal.nodes) <= limit);
+            proposals.retain(|proposal| {
+                self.allows(&proposal.nodes) && tree::complexity(&proposal.nodes) <= limit
+            });
             let is_gain = |(next, _): &(Grown, Step)| is_forced || next.score < current.score - 0.01;
             let Some((next, step)) = self.best_of(proposals, halted).filter(is_gain) else { break };
             (current, is_first) = (if next.score > current.score { next } else { self.pruned(next) }, false);
-            self.trace("    ", &current); // TRACE
             left[step as usize] -= 1;
             unoffered.push(current.nodes.clone());
-            if step == Step::Part && left[step as usize] == 0 && offer(&std::mem::take(&mut unoffered).pop().unwrap_or_default()) {
+            if step == Step::Part
+                && left[step as usize] == 0
+                && offer(&std::mem::take(&mut unoffered).pop().unwrap_or_default())
+            {
                 left[step as usize] = PARTS_AT_A_TIME;
             }
         }
-        unoffered.iter().rev().take(knob!("G_POLISHED", 2.0) as usize).for_each(|nodes| _ = offer(nodes));
+        unoffered.iter().rev().take(POLISHED).for_each(|nodes| _ = offer(nodes));
     }
-
-    fn trace(&self, what: &str, grown: &Grown) { if knob!("G_TRACE", 0.0) > 0.0 { let names: Vec<String> = (0..99).map(|i| format!("x{i}")).collect(); eprintln!("{what} w{:.0}k {:.2e} {}", self.work / 1e3, grown.curvature.loss, crate::formula::Formula::try_from(grown.nodes.clone()).map(|f| f.rounded(&names, 3)).unwrap_or_default()); } } // TRACE
 
     /// Some of the start's terms, each with a weight of its own, and an offset. The others may only be imitating
     /// what is still to be found.
@@ -131,8 +156,15 @@ impl Grower<'_> {
         let opened = if self.rng.random_ratio(3, 4) { algebra.expand(start) } else { start.clone() };
         let mut nodes = vec![Node::parameter(0.0)];
         for term in terms(&opened).into_iter().filter(|term| tree::has_input(term)) {
-            let is_plain = tree::parameter_count(term) <= usize::from(term[0].op == Op::Parameter) && term.len() <= 12;
-            let chance = if oddness(term) > 4 { dropping.max(0.7) } else if is_plain { 0.15 * dropping } else { *dropping };
+            let is_plain =
+                tree::parameter_count(term) <= usize::from(term[0].op == Op::Parameter) && term.len() <= 12;
+            let chance = if oddness(term) > 4 {
+                dropping.max(0.7)
+            } else if is_plain {
+                0.15 * dropping
+            } else {
+                *dropping
+            };
             if !self.rng.random_bool(chance) {
                 nodes = plus(&nodes, 1.0, term);
             }
@@ -140,7 +172,8 @@ impl Grower<'_> {
         let mut grown = self.fitted(nodes, GLANCE);
         let given = self.rows.clone();
         for _ in 0..if self.plan.is_relative { 6 } else { 0 } {
-            let sizes: Vec<f64> = given.errors(self.optimizer.values(&grown.nodes, &given.inputs)).map(f64::abs).collect();
+            let sizes: Vec<f64> =
+                given.errors(self.optimizer.values(&grown.nodes, &given.inputs)).map(f64::abs).collect();
             let usual = quantile(&sizes, 0.4).max(1e-12);
             self.rows = given.scaled(sizes.iter().map(|size| usual / size.hypot(usual)));
             grown = self.fitted(grown.nodes, GLANCE);

@@ -6,7 +6,6 @@ use rand::seq::IndexedRandom;
 use super::shapes::Shape;
 use crate::evolution::Rng;
 use crate::formula::{Node, Op};
-use crate::regression::knob;
 use crate::regression::search::Weighting;
 use crate::regression::select::Front;
 use crate::regression::task::Task;
@@ -60,13 +59,16 @@ impl Plan {
     /// The first runs on a curve try each shape alone, from nothing. The others are drawn.
     pub fn new(task: &Task, front: &Front, run: u64, rng: &mut Rng) -> Self {
         let (table, pick, operators) = (&task.data.table, front.pick(), task.prior.operators);
-        let mut inputs: Vec<usize> = (0..table.columns.len()).filter(|&input| table.lowest[input] < table.highest[input]).collect();
+        let mut inputs: Vec<usize> =
+            (0..table.columns.len()).filter(|&input| table.lowest[input] < table.highest[input]).collect();
         let is_curve = inputs.iter().filter(|&&input| input < table.first_centred()).count() == 1;
-        let is_open = |op: Op| operators.has(op) || op == Op::Square || (op == Op::Sin && operators.has(Op::Cos));
-        let open: Vec<_> = SHAPES.iter().filter(|(_, needs, ..)| needs.iter().all(|&op| is_open(op))).collect();
+        let is_open =
+            |op: Op| operators.has(op) || op == Op::Square || (op == Op::Sin && operators.has(Op::Cos));
+        let open: Vec<_> =
+            SHAPES.iter().filter(|(_, needs, ..)| needs.iter().all(|&op| is_open(op))).collect();
         let alone = open.get(run as usize).filter(|_| is_curve).map(|(shape, ..)| *shape);
         let start = match rng.random::<f64>() {
-            draw if alone.is_some() || draw < if is_curve { knob!("G_SCRATCH", 0.3) } else { 0.1 } => &front.entries()[0],
+            draw if alone.is_some() || draw < if is_curve { 0.3 } else { 0.1 } => &front.entries()[0],
             draw if draw > 0.65 && !pick.is_exact => pick,
             _ => front.entries().choose(rng).expect("a front is not empty"),
         };
@@ -74,16 +76,26 @@ impl Plan {
         // What the start holds already is likely to be needed again.
         let share = |&&(_, needs, of_curve, of_table): &&(Shape, &[Op], f64, f64)| {
             let is_held = needs.iter().all(|&op| start.iter().any(|node| node.op == op));
-            if !is_curve { of_table } else if is_held { 2.0 * of_curve } else { of_curve }
+            if !is_curve {
+                of_table
+            } else if is_held {
+                2.0 * of_curve
+            } else {
+                of_curve
+            }
         };
-        let count = rng.random_range(1..=if is_curve { 3 } else { knob!("G_SHAPES", 2.0) as usize });
-        let mut shapes: Vec<Shape> = (0..count).filter_map(|_| Some(open.choose_weighted(rng, share).ok()?.0)).collect();
+        let count = rng.random_range(1..=if is_curve { 3 } else { 2 });
+        let mut shapes: Vec<Shape> =
+            (0..count).filter_map(|_| Some(open.choose_weighted(rng, share).ok()?.0)).collect();
         shapes.dedup();
-        inputs.sort_by_cached_key(|&input| rng.random_range(0..1000) + if start.contains(&Node::input(input)) { 0 } else { 700 });
+        inputs.sort_by_cached_key(|&input| {
+            rng.random_range(0..1000) + if start.contains(&Node::input(input)) { 0 } else { 700 }
+        });
         inputs.truncate(MOST_INPUTS);
         inputs.sort_unstable();
-        let is_rough = pick.noise.unexplained > 0.01 && rng.random_bool(knob!("G_ROUGH", 0.5));
-        let rows = ROWS[if is_curve { 0 } else { 1 + usize::from(is_rough) }].min(task.data.searched_rows.len());
+        let is_rough = pick.noise.unexplained > 0.01 && rng.random_bool(0.5);
+        let rows =
+            ROWS[if is_curve { 0 } else { 1 + usize::from(is_rough) }].min(task.data.searched_rows.len());
         let least = pick.price(task.ranked_rows()).clamp(2.0 / rows as f64, 4.0 / rows as f64);
         let reach = if is_rough || alone.is_some() { 0.3 } else { 1.0 };
         Self {
@@ -91,12 +103,21 @@ impl Plan {
             dropping: [0.0, 0.3, 1.0][rng.random_range(0..3)],
             shapes: alone.map_or(shapes, |shape| vec![shape]),
             inputs,
-            has_functions: alone.is_none() && rng.random_bool(if is_curve { 0.2 } else { knob!("G_FUNCTIONS", 0.5) }),
-            insertions: if alone.is_some() { 0 } else { rng.random_range(if is_curve { 0..4 } else { 2..knob!("G_INSERTIONS", 6.0) as usize }) },
-            forces_part: alone.is_some() || rng.random_bool(knob!("G_FORCED", 0.7)),
+            has_functions: alone.is_none() && rng.random_bool(if is_curve { 0.2 } else { 0.5 }),
+            insertions: if alone.is_some() {
+                0
+            } else {
+                rng.random_range(if is_curve { 0..4 } else { 2..6 })
+            },
+            forces_part: alone.is_some() || rng.random_bool(0.7),
             rows,
-            weighting: if alone.is_some() { Weighting::Despiked } else { [Weighting::Given, Weighting::Inferred, Weighting::Despiked][rng.random_range(0..5usize).div_ceil(2)] },
-            is_relative: alone.is_none() && rng.random_bool(if is_curve { 0.15 } else { knob!("G_ROBUST", 0.5) }),
+            weighting: if alone.is_some() {
+                Weighting::Despiked
+            } else {
+                [Weighting::Given, Weighting::Inferred, Weighting::Despiked]
+                    [rng.random_range(0..5usize).div_ceil(2)]
+            },
+            is_relative: alone.is_none() && rng.random_bool(if is_curve { 0.15 } else { 0.5 }),
             price: least * (HIGHEST_PRICE / least).max(1.0).powf(reach * rng.random::<f64>()),
         }
     }

@@ -123,7 +123,8 @@ impl Grower<'_> {
                 Shape::Frame(_) => {}
                 _ => {
                     let whole = Site { root: nodes.len() - 1, multiplies: false };
-                    let others = sites(nodes).into_iter().filter(|site| site.multiplies || site.root != whole.root);
+                    let others =
+                        sites(nodes).into_iter().filter(|site| site.multiplies || site.root != whole.root);
                     let other = others.choose(&mut self.rng).filter(|_| self.plan.insertions > 0);
                     for site in [whole].into_iter().chain(other) {
                         proposals.extend(self.scanned(nodes, site, shape, atoms));
@@ -139,15 +140,12 @@ impl Grower<'_> {
         let table = &self.task.data.table;
         let is_superseded =
             |input: &usize| table.centred.iter().any(|far| far.source == *input) && shape != Shape::Power;
-        let inputs: Vec<usize> = self.plan.inputs.iter().copied().filter(|input| !is_superseded(input)).collect();
+        let inputs: Vec<usize> =
+            self.plan.inputs.iter().copied().filter(|input| !is_superseded(input)).collect();
         let has_places =
             matches!(shape, Shape::Gaussian | Shape::Lorentzian | Shape::Sigmoid | Shape::Kink | Shape::Jump);
         let mut arguments = Vec::new();
-        for input in inputs
-            .iter()
-            .copied()
-            .sample(&mut self.rng, if has_places { 3 } else { inputs.len() })
-        {
+        for input in inputs.iter().copied().sample(&mut self.rng, if has_places { 3 } else { inputs.len() }) {
             let (x, values) = (Node::input(input), &self.rows.inputs.column(input)[..self.rows.count()]);
             arguments.push(vec![x]);
             let is_skewed = table.lowest[input] > 0.0

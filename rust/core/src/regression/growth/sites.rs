@@ -7,10 +7,12 @@ use super::atoms::Atoms;
 use super::trees::{changed, fixed, plus, times, with_offset};
 use super::{Grower, Proposal, Step};
 use crate::formula::{Node, Op, tree};
-use crate::regression::knob;
 use crate::regression::noise::SQUARED;
 use crate::regression::search::MAX_COLUMNS;
 use crate::simd::{Buffer, vectors};
+
+/// The places in a formula that one step tries.
+const MOST_SITES: usize = 6;
 
 /// A subtree that may gain a term, or be multiplied by one plus a term.
 #[derive(Clone, Copy)]
@@ -81,7 +83,7 @@ impl Grower<'_> {
         sites.sort_by_cached_key(|site| {
             site.multiplies && site.root + 1 < nodes.len() && self.rng.random_ratio(2, 3)
         });
-        for site in sites.into_iter().take(knob!("G_SITES", 6.0) as usize) {
+        for site in sites.into_iter().take(MOST_SITES) {
             let scales = self.leverage(nodes, site);
             let products = atoms.best(self, &scales);
             if !site.multiplies && site.root + 1 < nodes.len() && atoms.inputs > 1 {
@@ -114,26 +116,51 @@ impl Grower<'_> {
     }
 
     /// Every input at once in an inner sum, as none may gain much until the others are there.
-    fn linear_block(&mut self, nodes: &[Node], site: Site, scales: &[f64], atoms: &Atoms) -> Option<Proposal> {
+    fn linear_block(
+        &mut self,
+        nodes: &[Node],
+        site: Site,
+        scales: &[f64],
+        atoms: &Atoms,
+    ) -> Option<Proposal> {
         let mut block = Vec::new();
         for factor in &atoms.factors[..atoms.inputs] {
             let column = self.solver.next_column();
             column.copy_from_slice(&factor.values);
             vectors::scale_rows(column, scales);
             let has_room = self.solver.count() + 3 < MAX_COLUMNS;
-            block.extend((has_room && self.solver.add_next()?.gain() > 0.01 * self.solver.error).then_some(&factor.nodes));
+            block.extend(
+                (has_room && self.solver.add_next()?.gain() > 0.01 * self.solver.error)
+                    .then_some(&factor.nodes),
+            );
         }
         let promise = self.solver.error.max(1e-300).ln() + self.plan.price * 5.0 * block.len() as f64;
         self.linearise(nodes);
-        let added = |part: &[Node]| block.iter().fold(with_offset(part.to_vec()), |sum, input| plus(&sum, 0.0, input));
-        (block.len() > 1).then(|| Proposal { nodes: changed(nodes, site.root, added), promise, step: Step::Insertion })
+        let added = |part: &[Node]| {
+            block.iter().fold(with_offset(part.to_vec()), |sum, input| plus(&sum, 0.0, input))
+        };
+        (block.len() > 1).then(|| Proposal {
+            nodes: changed(nodes, site.root, added),
+            promise,
+            step: Step::Insertion,
+        })
     }
 
     /// A change that brings one number to fit, and at first leaves the values as they are.
-    fn tried_change(&mut self, nodes: &[Node], root: usize, change: impl Fn(&[Node]) -> Vec<Node>, cost: u32) -> Option<Proposal> {
+    fn tried_change(
+        &mut self,
+        nodes: &[Node],
+        root: usize,
+        change: impl Fn(&[Node]) -> Vec<Node>,
+        cost: u32,
+    ) -> Option<Proposal> {
         let slopes = self.slope(nodes, root, &change);
         self.solver.next_column().copy_from_slice(&slopes);
-        Some(Proposal { promise: self.try_column(cost)?.1, nodes: changed(nodes, root, change), step: Step::Loosening })
+        Some(Proposal {
+            promise: self.try_column(cost)?.1,
+            nodes: changed(nodes, root, change),
+            step: Step::Loosening,
+        })
     }
 
     /// A fixed number fitted, an offset or a factor where there is none, a part raised to a fitted power, or a term
@@ -178,7 +205,12 @@ impl Grower<'_> {
                 let power = vec![x, number(0.0), Op::Pow.into(), Op::Mul.into()];
                 let is_positive = self.task.data.table.lowest[x.input as usize] > 0.0;
                 for tail in [damping].into_iter().chain(is_positive.then_some(power)) {
-                    proposals.extend(self.tried_change(nodes, site.root, |part| [part, &tail].concat(), tree::complexity(&tail)));
+                    proposals.extend(self.tried_change(
+                        nodes,
+                        site.root,
+                        |part| [part, &tail].concat(),
+                        tree::complexity(&tail),
+                    ));
                 }
             }
         }

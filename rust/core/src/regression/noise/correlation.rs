@@ -1,8 +1,8 @@
 //! Errors that follow those of neighbouring rows, as a first-order autoregression.
 
-use crate::regression::knob;
-
 const HIGHEST: f64 = 0.995;
+/// A correlation must gain far more than chance does, or it would pass for a part that the formula still lacks.
+const CLEAR_NATS: f64 = 7.0;
 
 /// The correlation between neighbours' errors, if it is clear.
 #[derive(Debug, Clone, Copy, Default)]
@@ -29,8 +29,7 @@ impl Correlation {
             let coefficient = (2.0 * products / (squares + inner)).clamp(0.0, HIGHEST);
             let innovations = squares - 2.0 * coefficient * products + coefficient * coefficient * inner;
             let gain = (count * (squares / innovations).ln() + (1.0 - coefficient * coefficient).ln()) / 2.0;
-            // It must be far beyond chance, or it would pass for a part that the formula still lacks.
-            Self { coefficient, order, gain: gain - knob!("K_AR", 7.0) }
+            Self { coefficient, order, gain: gain - CLEAR_NATS }
         };
         let clear =
             orders.iter().enumerate().map(along).filter(|found| found.gain > 0.0 && found.gain.is_finite());

@@ -3,7 +3,6 @@
 use super::model::{Family, Noise};
 use crate::regression::data::statistics::{DEVIATION_IN_MEDIANS, quantile};
 use crate::regression::data::{Data, Rows};
-use crate::regression::knob;
 
 /// Where errors that grow may level off, as shares of a large target. They are tried while they gain.
 const FLOORS: [f64; 8] = [0.5, 0.15, 0.04, 0.01, 1e-3, 1e-5, 1e-8, 1e-13];
@@ -16,6 +15,8 @@ const GAP: f64 = 2.0;
 const LEAST_TAIL: usize = 4;
 /// Medians are taken on at most this many rows.
 const MEDIAN_ROWS: usize = 128;
+/// What a blunder costs besides, for a formula that explains nothing.
+const ROUGH_BLUNDER_NATS: f64 = 100.0;
 
 /// The noise models that are open to a fit.
 #[derive(Debug, Clone, Copy)]
@@ -147,7 +148,7 @@ impl Errors<'_> {
         for other in counts.into_iter().chain([factor]).flatten() {
             best = if other.nats < best.nats { other } else { best };
         }
-        best.nats += DEPARTURE_NATS / self.rows.len() as f64 + knob!("K_UNEVEN", 1.0) * self.caution();
+        best.nats += DEPARTURE_NATS / self.rows.len() as f64 + self.caution();
         if best.nats < first.nats { best } else { first }
     }
 
@@ -165,7 +166,7 @@ impl Errors<'_> {
             _ => self.target.least_relative_variance,
         };
         // From here on it is cheaper to name a row and give its value than to call its error noise.
-        let surcharge = knob!("K_BLUNDER", 100.0) * self.caution();
+        let surcharge = ROUGH_BLUNDER_NATS * self.caution();
         let cutoff = 2.0 * (count.ln() + self.sharpness.min(8.0) + 2.5 + surcharge);
         let (cutoff, (count_within, sum_within)) = self.beyond_tail(squares, cutoff, least);
         let mut noise = Noise {
@@ -185,12 +186,14 @@ impl Errors<'_> {
         if blunders > 0.0 && blunders <= most {
             let (scale, mut nats) = self.gaussian(sum_within, count_within, least);
             nats += log_variances / 2.0 + blunders * ((count / blunders).ln() + 2.5 + surcharge);
-            for (&[y, p, ..], square) in self.rows.iter().zip(squares.iter()).filter(|row| *row.1 > cutoff * scale)
+            for (&[y, p, ..], square) in
+                self.rows.iter().zip(squares.iter()).filter(|row| *row.1 > cutoff * scale)
             {
                 let variance = family.variance(y, p).clamp(1e-70, 1e70);
                 // Its value is given outright, or its error is, whichever is shorter.
-                let outright = (self.target.spread + (y - self.target.median).abs()).ln() - variance.ln() / 2.0;
-                nats += outright.min(square.ln() / 2.0 + knob!("K_SIZE", 1.0));
+                let outright =
+                    (self.target.spread + (y - self.target.median).abs()).ln() - variance.ln() / 2.0;
+                nats += outright.min(square.ln() / 2.0 + 1.0);
             }
             if nats < noise.nats {
                 noise = Noise { scale, nats, blunders: blunders as usize, ..noise };
@@ -210,7 +213,11 @@ impl Errors<'_> {
             let (count, sum) = self.without_blunders(squares, cutoff, least);
             let (blunders, limit) = (squares.len() - count as usize, cutoff * sum / count);
             let near = || squares.iter().filter(|&&square| (limit / GAP..limit).contains(&square)).count();
-            if !self.candidates.is_cautious || blunders == 0 || near() < (blunders / 2).max(LEAST_TAIL) || cutoff > 1e4 {
+            if !self.candidates.is_cautious
+                || blunders == 0
+                || near() < (blunders / 2).max(LEAST_TAIL)
+                || cutoff > 1e4
+            {
                 return (cutoff, (count, sum));
             }
             cutoff *= GAP;

@@ -124,7 +124,11 @@ impl Likelihood {
 
     /// The target's variance over that of this noise, and at least one.
     pub fn signal_to_noise(&self, noise: &Noise) -> f64 {
-        let ratio = if self.is_gaussian() { self.target.variance() / noise.equivalent_variance() } else { 1.0 / noise.unexplained };
+        let ratio = if self.is_gaussian() {
+            self.target.variance() / noise.equivalent_variance()
+        } else {
+            1.0 / noise.unexplained
+        };
         ratio.clamp(1.0, 1e26)
     }
 

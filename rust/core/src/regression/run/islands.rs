@@ -8,12 +8,12 @@ use super::beginnings::stream;
 use super::method::{Epoch, News, Work};
 use crate::evolution::{Island, Search, Settings, Stage, View};
 use crate::formula::Formula;
+use crate::regression::Options;
 use crate::regression::growth::{self, Growth};
 use crate::regression::options::scaled_work;
 use crate::regression::search::{self, Layout, Model, Space, Terms};
 use crate::regression::select::{Entry, Front, Polisher};
 use crate::regression::task::Task;
-use crate::regression::{Options, knob};
 
 /// Enough for the threads of a usual machine. It does not follow the machine, so that a seed repeats anywhere.
 const DEFAULT_ISLANDS: usize = 8;
@@ -76,9 +76,7 @@ impl Workbench {
         front: &Front,
         halted: &dyn Fn() -> bool,
     ) -> Vec<Entry> {
-        let t0 = std::time::Instant::now(); // TRACE
         let mut models = island.advance(stage, halted);
-        tick(0, t0); let t0 = std::time::Instant::now(); // TRACE
         let living = island.candidates().count();
         models.extend(island.candidates().nth(stage.view.seed as usize % living).cloned());
         let (mut polisher, mut front, mut found) = (Polisher::new(&self.task), front.clone(), Vec::new());
@@ -87,17 +85,16 @@ impl Workbench {
                 found.extend(polisher.offer(&tree, &mut front));
             }
         }
-        tick(1, t0); // TRACE
         island.evaluations += polisher.optimizer.evaluations;
         found
     }
 }
 
-pub static TIMES: Mutex<[f64; 4]> = Mutex::new([0.0; 4]); // TRACE
-pub fn tick(slot: usize, began: std::time::Instant) { TIMES.lock().unwrap()[slot] += began.elapsed().as_secs_f64(); } // TRACE
 /// Evolution alone finds most short laws, and finds them sooner. It has this many point evaluations for each of up to
 /// four inputs before growth begins.
 const HEAD_START: u64 = 3_000_000;
+/// The share of the work that goes to growth.
+const GROWTH_SHARE: f64 = 0.4;
 
 pub struct Islands {
     pub bench: Workbench,
@@ -151,26 +148,29 @@ impl Islands {
         loop {
             let (spent, State { front, runs, growth_evaluations, .. }) =
                 (self.work().evaluations, &self.state);
-            let head_start =
-                scaled_work(HEAD_START * self.bench.task.prior.named.start.clamp(1, 4) as u64, self.bench.task.data.searched_rows.len());
-            let owed = (knob!("G_SHARE", 0.4) * spent.saturating_sub(head_start) as f64) as u64;
-            if owed <= *growth_evaluations || front.pick().is_exact || spent - start >= allowance || halted() {
+            let head_start = scaled_work(
+                HEAD_START * self.bench.task.prior.named.start.clamp(1, 4) as u64,
+                self.bench.task.data.searched_rows.len(),
+            );
+            let owed = (GROWTH_SHARE * spent.saturating_sub(head_start) as f64) as u64;
+            if owed <= *growth_evaluations || front.pick().is_exact || spent - start >= allowance || halted()
+            {
                 return has_changed;
             }
             // The first runs build on each other. Later ones can share the threads.
             let mut jobs: Vec<u64> =
                 (*runs..).take((2 + *runs as usize / 16).min(self.settings.islands)).collect();
-            let t0 = std::time::Instant::now(); // TRACE
             let (task, layout) = (self.bench.task.clone(), self.bench.layout(front));
             let grown = threads.map(&mut jobs, |&mut run| {
                 growth::grow(
                     &task,
                     front,
-                    &layout.weights, run, stream(self.state.seed, run, GROWTH_STREAM),
+                    &layout.weights,
+                    run,
+                    stream(self.state.seed, run, GROWTH_STREAM),
                     halted,
                 )
             });
-            tick(2, t0); // TRACE
             for Growth { entries, evaluations, candidates } in grown {
                 has_changed |= Polisher::new(&task).admit(entries, &mut self.state.front);
                 (self.state.runs, self.state.growth_evaluations) =

@@ -121,7 +121,6 @@ impl Searcher for Tuned {
     }
 
     fn finish(&self, threads: &Threads, deadline: Option<Instant>) -> finish::Results {
-        let t0 = std::time::Instant::now(); // TRACE
         let (mut front, until) = (self.islands.state.front.clone(), part_way(deadline));
         if !self.is_curve_fit() {
             Polisher::new(&self.islands.bench.task).prune(&mut front, &|| has_passed(until));
@@ -133,8 +132,6 @@ impl Searcher for Tuned {
             }
             front = state.front;
         }
-        super::islands::tick(3, t0); let r = finish::results(&self.task, &front, threads, deadline); // TRACE
-        if crate::regression::knob!("G_TIMES", 0.0) > 0.0 { eprintln!("TIMES search/polish/grow/prune {:.3?} finish {:.3} evals {}M", std::mem::take(&mut *super::islands::TIMES.lock().unwrap()), t0.elapsed().as_secs_f64(), self.work().evaluations / 1000000); } // TRACE
-        r
+        finish::results(&self.task, &front, threads, deadline)
     }
 }

@@ -11,7 +11,6 @@ use super::weights::Weighting;
 use super::{Terms, convert};
 use crate::evolution::Rng;
 use crate::formula::Node;
-use crate::regression::knob;
 use crate::regression::select::Entry;
 
 /// A best loss under this share of the target's mean square suggests data without noise.
@@ -23,6 +22,10 @@ const FIRST_SLOPE: f64 = 0.3;
 const STEEPEST_SLOPE: f64 = 0.6;
 /// The nats that a unit of complexity must buy, however gentle the front.
 const LEAST_NATS: f64 = 0.75;
+/// The share of starts whose rows are weighted by the pick's noise, if that is uneven.
+const INFERRED_SHARE: f64 = 0.5;
+/// The share of starts that leave out the rows which stand apart from their neighbours.
+const DESPIKED_SHARE: f64 = 0.3;
 
 /// A number from the range, each doubling as likely as the next.
 fn log_uniform(range: Range<f64>, rng: &mut Rng) -> f64 {
@@ -57,8 +60,7 @@ impl Terms<'_> {
     /// A model that may grow a little past the pick for small gains, mostly from the pick or a neighbour.
     fn refiner(&self, rng: &mut Rng) -> Model {
         let pick = self.front.pick();
-        let parsimony =
-            pick.price(self.task.ranked_rows()) * knob!("K_PRICE", 1.0) * log_uniform(0.5..4.0, rng);
+        let parsimony = pick.price(self.task.ranked_rows()) * log_uniform(0.5..4.0, rng);
         let style = self.style(parsimony, f64::from(pick.complexity) + log_uniform(4.0..32.0, rng), 0.0, rng);
         let within = self.within(style);
         let place = within.partition_point(|entry| entry.complexity < pick.complexity);
@@ -72,13 +74,12 @@ impl Terms<'_> {
         let is_clean =
             self.front.entries().last().is_some_and(|best| best.noise.equivalent_variance() < CLEAN_LOSS);
         let is_relative = rng.random_bool(if is_clean { 0.5 } else { relative });
-        let inferred =
-            if self.layout.weights.differs(Weighting::Inferred) { knob!("K_INFERRED", 0.5) } else { 0.0 };
+        let inferred = if self.layout.weights.differs(Weighting::Inferred) { INFERRED_SHARE } else { 0.0 };
         let is_robust = self.task.likelihood.is_robust;
         let weighting = match rng.random::<f64>() {
             _ if is_relative && !is_robust => Weighting::Relative,
             draw if draw < inferred => Weighting::Inferred,
-            draw if draw < inferred + knob!("K_DESPIKED", 0.3) => Weighting::Despiked,
+            draw if draw < inferred + DESPIKED_SHARE => Weighting::Despiked,
             _ if is_robust => Weighting::Inferred,
             _ => Weighting::Given,
         };

@@ -5,7 +5,6 @@
 
 use crate::formula::numbers::Simple;
 use crate::formula::{Node, Op, tree};
-use crate::regression::knob;
 
 /// A fitted factor or offset. Its value is paid for apart.
 const NUMBER: f64 = 0.3;
@@ -26,6 +25,10 @@ const USUAL_POWER: f64 = 3.0;
 const ORIGIN: f64 = 1.0;
 /// Exponents are often simple. Other numbers depend on the units, and are simple this many nats less often.
 const COEFFICIENT_DOUBT: f64 = 3.0;
+/// That the target depends on any input at all.
+const ANY_INPUT: f64 = 1.5;
+/// What a power adds for each factor of e by which it is higher than usual.
+const STEEPNESS: f64 = 3.0;
 
 /// What the costs depend on besides the formula.
 #[derive(Debug, Clone, Copy)]
@@ -61,8 +64,8 @@ fn function_cost(op: Op) -> f64 {
 impl Alphabet {
     /// The cost of everything but the values of the fitted numbers.
     pub fn structure(self, nodes: &[Node]) -> f64 {
-        let any_input = if tree::has_input(nodes) { knob!("K_ANY", 1.5) } else { 0.0 };
-        any_input + knob!("K_STRUCT", 1.0) * self.sum(nodes, Place { is_outermost: true, ..Place::default() })
+        let any_input = if tree::has_input(nodes) { ANY_INPUT } else { 0.0 };
+        any_input + self.sum(nodes, Place { is_outermost: true, ..Place::default() })
     }
 
     fn sum(self, nodes: &[Node], place: Place) -> f64 {
@@ -79,16 +82,21 @@ impl Alphabet {
                 };
             // A weight of exactly one depends on the units.
             let is_bare = place.is_outermost && tree::has_input(term) && !has_weight(term);
-            let cost = cost + if is_bare { self.simple_number(1.0, true).min(self.fitted_number) } else { 0.0 };
+            let cost =
+                cost + if is_bare { self.simple_number(1.0, true).min(self.fitted_number) } else { 0.0 };
             let has_own_shape = tree::parameter_count(term) > 1;
             let is_repeat =
                 has_own_shape && terms[..index].iter().any(|other| outline(other).eq(outline(term)));
             if is_repeat { cost.min(REPEAT) } else { cost }
         };
         // So does a one that is added to an input.
-        let is_one = |term: &&[Node]| term[0].op == Op::Constant && term.len() == 1 && term[0].value.abs() == 1.0;
-        let has_unit = !place.is_outermost && terms.iter().any(is_one) && terms.iter().any(|term| is_power_of_input(term));
-        terms.iter().enumerate().map(term).sum::<f64>() + if has_unit { self.simple_number(1.0, true) } else { 0.0 }
+        let is_one =
+            |term: &&[Node]| term[0].op == Op::Constant && term.len() == 1 && term[0].value.abs() == 1.0;
+        let has_unit = !place.is_outermost
+            && terms.iter().any(is_one)
+            && terms.iter().any(|term| is_power_of_input(term));
+        terms.iter().enumerate().map(term).sum::<f64>()
+            + if has_unit { self.simple_number(1.0, true) } else { 0.0 }
     }
 
     fn part(self, nodes: &[Node], place: Place) -> f64 {
@@ -109,7 +117,7 @@ impl Alphabet {
                 let power = match second[0].op {
                     Op::Constant => SIMPLE_POWER + self.simple_number(second[0].value, false),
                     _ => function_cost(Op::Pow),
-                } + knob!("K_STEEP", 3.0) * (second[0].value.abs() / USUAL_POWER).ln().max(0.0);
+                } + STEEPNESS * (second[0].value.abs() / USUAL_POWER).ln().max(0.0);
                 power + self.sum(first, inner)
             }
             Op::Neg | Op::Square | Op::Sqrt => function_cost(root.op) + self.sum(first, inner),
@@ -147,13 +155,16 @@ fn tree_terms<'a>(nodes: &'a [Node], terms: &mut Vec<&'a [Node]>) {
 }
 
 fn is_power_of_input(nodes: &[Node]) -> bool {
-    nodes[0].op == Op::Input && nodes[1..].iter().all(|node| matches!(node.op, Op::Square | Op::Sqrt | Op::Constant | Op::Pow))
+    nodes[0].op == Op::Input
+        && nodes[1..].iter().all(|node| matches!(node.op, Op::Square | Op::Sqrt | Op::Constant | Op::Pow))
 }
 
 /// Whether a number multiplies a term.
 fn has_weight(nodes: &[Node]) -> bool {
     match tree::split(nodes) {
-        (Node { op: Op::Mul | Op::Div | Op::Neg, .. }, first, second) => has_weight(first) || (!second.is_empty() && has_weight(second)),
+        (Node { op: Op::Mul | Op::Div | Op::Neg, .. }, first, second) => {
+            has_weight(first) || (!second.is_empty() && has_weight(second))
+        }
         (root, ..) => root.op == Op::Parameter || (root.op == Op::Constant && root.value.abs() != 1.0),
     }
 }

@@ -7,7 +7,6 @@ use rand::{RngExt, SeedableRng};
 use crate::evolution::Rng;
 use crate::formula::{Columns, Interval, Node, Op, interval, tree};
 use crate::regression::data::statistics::quantile;
-use crate::regression::knob;
 use crate::regression::optimize::Optimizer;
 use crate::regression::task::Task;
 
@@ -26,6 +25,8 @@ const WILDEST: f64 = 30.0;
 
 /// A formula that leaves less than this share of the target's variation is trusted more and more beyond the rows.
 const NEARLY_EXACT: f64 = 1e-3;
+/// The weight of running wild, for each row of a formula that explains nothing.
+const WILD_NATS: f64 = 0.3;
 
 /// What the rows do not show of a formula.
 pub struct Domain {
@@ -55,7 +56,7 @@ impl Domain {
             (cost, cycles) = (cost + (FREQUENCIES_PER_CYCLE * own).ln_1p(), own.max(cycles));
         }
         if is_aliased || !interval::is_regular(&nodes, &ranges, BISECTIONS) {
-            cost += POLE_NATS.0 + knob!("K_POLE", POLE_NATS.1) * rows;
+            cost += POLE_NATS.0 + POLE_NATS.1 * rows;
         }
         let targets = task.data.quick().targets();
         let (low, high) = (quantile(targets, 0.02), quantile(targets, 0.98));
@@ -65,7 +66,7 @@ impl Domain {
         };
         let wildness =
             values.iter().map(|value| excursion(value).min(1e3).powi(2)).sum::<f64>() / PROBES as f64;
-        let weight = (unexplained / NEARLY_EXACT).min(1.0) + knob!("K_WILD", 0.3) * rows * unexplained;
+        let weight = (unexplained / NEARLY_EXACT).min(1.0) + WILD_NATS * rows * unexplained;
         Self {
             cost: cost
                 + if high > low && !task.likelihood.loss.is_odds { weight * wildness.ln_1p() } else { 0.0 },

@@ -52,7 +52,8 @@ impl Entry {
         let (own, others) = (self.formula.nodes(), other.formula.nodes());
         let has_as_many = tree::parameter_count(own) == tree::parameter_count(others);
         let closeness = if has_as_many { 1e-4 } else { 1e-6 };
-        tree::shape_hash(own) == tree::shape_hash(others) || (self.noise.nats - other.noise.nats).abs() < closeness
+        tree::shape_hash(own) == tree::shape_hash(others)
+            || (self.noise.nats - other.noise.nats).abs() < closeness
     }
 }
 

@@ -8,7 +8,6 @@ use super::front::Entry;
 use super::polish::{Polisher, Settled};
 use crate::formula::{Formula, Node, tree};
 use crate::regression::data::statistics::quantile;
-use crate::regression::knob;
 use crate::regression::noise::{Candidates, Correlation, Family, Noise};
 use crate::regression::optimize::Unknowns;
 use crate::simd::{Buffer, vectors};
@@ -22,8 +21,12 @@ const LONE_ROW: f64 = 3.0;
 const HIGH_LEVERAGE: f64 = 0.85;
 /// The nats for each unit of complexity that say nothing against a formula of that size.
 const USUAL_NATS_PER_UNIT: f64 = 0.7;
+/// So many rows count in full, however their errors are correlated.
+const TELLING_ROWS: f64 = 300.0;
 /// A target on a grid of fewer levels than this may well be a wave.
 const FEWEST_LEVELS: f64 = 8.0;
+/// What a row with more leverage than is high costs, for each factor of e by which it escapes being checked.
+const LEVERAGE_NATS: f64 = 1.5;
 
 /// The nats that a fitted formula takes to write down.
 pub(super) struct Description {
@@ -81,16 +84,24 @@ impl Polisher<'_> {
             let cost = exact.structure + exact.constants + domain.cycles.ln_1p();
             let noise = Noise { nats: nats.max(data.precision.relative.ln()), ..noise };
             let (formula, score) = (Formula::try_from(fit.nodes).ok()?, rows * nats + cost);
-            return Some(Entry { formula, complexity, noise, score, cost, rank: rows * nats, bar: nats, is_exact });
+            return Some(Entry {
+                formula,
+                complexity,
+                noise,
+                score,
+                cost,
+                rank: rows * nats,
+                bar: nats,
+                is_exact,
+            });
         }
         if task.held_out.is_none() && task.likelihood.is_gaussian() {
             correlation = self.correlation(&noise, &fit.predictions, unknowns);
         }
         let alphabet = self.alphabet(Some((&noise, unknowns, data.searched_rows.len())));
-        let Description { structure, constants } =
-            self.description(nodes, alphabet);
+        let Description { structure, constants } = self.description(nodes, alphabet);
         domain.cost += self.lone_rows(&fit);
-        let cost = (structure + constants) * rows / effective_rows(rows, correlation);
+        let cost = (structure + constants) * surcharge(rows, correlation);
         let oddness = (structure - USUAL_NATS_PER_UNIT * f64::from(complexity)).max(0.0);
         let risk = domain.cost + oddness + unknowns as f64;
         Some(Entry {
@@ -163,14 +174,15 @@ impl Polisher<'_> {
                 .for_each(|(sum, (mixed, slope))| *sum -= mixed * slope);
         }
         let most = (fit.rows.count() as f64).ln() + LONE_ROW;
-        let cost = |leverage: f64| (knob!("K_LONE", 1.5) * ((1.0 - HIGH_LEVERAGE) / (1.0 - leverage)).ln()).min(most);
+        let cost =
+            |leverage: f64| (LEVERAGE_NATS * ((1.0 - HIGH_LEVERAGE) / (1.0 - leverage)).ln()).min(most);
         leverages.into_iter().filter(|&leverage| leverage > HIGH_LEVERAGE).map(cost).sum()
     }
 }
 
-/// How many independent rows the errors are worth. What a formula leaves of a smooth curve is no noise, and
-/// each further row only repeats it.
-fn effective_rows(rows: f64, correlation: Correlation) -> f64 {
-    let (few, many) = (knob!("K_FEW", 300.0), knob!("K_MANY", 1e9));
-    (rows.min(few) + (rows - few).max(0.0) / correlation.length().powf(knob!("K_LEN", 1.0))).min(many)
+/// How many times its cost a formula must earn. What it leaves of a smooth curve is no noise: some curve will follow
+/// errors that wander, and each further row only repeats them.
+fn surcharge(rows: f64, correlation: Correlation) -> f64 {
+    let effective_rows = rows.min(TELLING_ROWS) + (rows - TELLING_ROWS).max(0.0) / correlation.length();
+    (rows / effective_rows).max(1.0 + correlation.coefficient / 2.0)
 }
