@@ -29,9 +29,11 @@ def test_every_member_of_a_front_keeps_the_rules_and_reports_its_true_error(seed
     ).fit(X, y, weights)
 
     assert np.array_equal(model.predict(X), model.formula_(X))
+    counted = np.ones(rows) if weights is None else weights.copy()
+    counted[model.outliers_] = 0
     for member in model.front_:
         values = member.formula(X)
-        rmse = np.sqrt(np.average((values - y) ** 2, weights=weights))
+        rmse = np.sqrt(np.average((values - y) ** 2, weights=counted))
         assert np.isfinite(values).all(), member
         assert member.rmse == pytest.approx(rmse, rel=1e-9, abs=1e-14 * np.abs(y).max()), member
         assert member.complexity == member.formula.complexity <= max_complexity

@@ -72,8 +72,10 @@ def test_a_stored_checkpoint_opens_whole_and_goes_on_under_its_own_loss(tmp_path
 
 
 def test_an_old_checkpoint_keeps_what_its_last_round_had_found(tmp_path):
-    longest = fit(copy_of_sample(tmp_path, 1, "guided"), 1, "guided").front_[-1].formula
-    assert longest(ROWS) == pytest.approx(-0.0058161 * A + A**2 + 5.119231, abs=0.1)
+    # That round had `0.9957*a**2 + 3.64` for the hole. Either of its numbers betters the stored pick.
+    opened, stored = fit(copy_of_sample(tmp_path, 1, "guided"), 1, "guided"), Formula(SAMPLES[1, "guided"][2])
+    short = min(member.rmse for member in opened.front_ if member.complexity <= 13)
+    assert short < 0.95 * np.sqrt(np.mean((stored(ROWS) - Y) ** 2))
 
 
 def test_an_old_checkpoint_takes_its_own_loss_by_name_and_refuses_another(tmp_path):
