@@ -15,6 +15,8 @@ const ROWS: usize = 128;
 const GLANCE: Effort = Effort { passes: 3, tolerance: 1e-2, ..Effort::SEARCH };
 /// So many of the pick's shorter versions are polished, since one of them may be the better pick.
 const TRIED_FOR_PICK: usize = 4;
+/// A value within this share of a jump is on its level.
+const LEVEL: f64 = 0.01;
 
 impl Polisher<'_> {
     /// About how many passes over the quick rows [`Self::prune`] takes.
@@ -78,7 +80,27 @@ impl Polisher<'_> {
             let line = [Node::parameter(1e-3 * usual.value), Op::Mul.into(), usual, Op::Add.into()];
             stand_ins.extend([argument.to_vec(), [argument, &line].concat()]);
         }
+        stand_ins.extend(self.jump(part));
         stand_ins
+    }
+
+    /// A plain step in the place of a part that only jumps from one level to another along its one input.
+    fn jump(&mut self, part: &[Node]) -> Option<Vec<Node>> {
+        let (rows, input) = (self.task.data.quick(), *part.iter().find(|node| node.op == Op::Input)?);
+        let places = self.optimizer.values(&[input], &rows.inputs).to_vec();
+        let mut points: Vec<_> = places.into_iter().zip(self.optimizer.values(part, &rows.inputs)).collect();
+        points.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let (low, high) = (*points.first()?.1, *points.last()?.1);
+        let is_at =
+            |level: f64| move |(_, value): &&(f64, &f64)| (*value - level).abs() < LEVEL * (high - low).abs();
+        let before = points.iter().take_while(is_at(low)).count();
+        let is_jump =
+            before > 0 && before + points.iter().rev().take_while(is_at(high)).count() == points.len();
+        is_jump.then(|| {
+            let [low, rise, place] =
+                [low, high - low, points[before - 1].0.midpoint(points[before].0)].map(Node::parameter);
+            vec![rise, input, place, Op::Sub.into(), Op::Step.into(), Op::Mul.into(), low, Op::Add.into()]
+        })
     }
 }
 

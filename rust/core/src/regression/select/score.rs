@@ -6,7 +6,7 @@ use super::description::Alphabet;
 use super::domain::{Domain, ROWS_PER_CYCLE};
 use super::front::Entry;
 use super::polish::{Polisher, Settled};
-use crate::formula::{Formula, Node, tree};
+use crate::formula::{Formula, Node, Op, tree};
 use crate::regression::data::statistics::quantile;
 use crate::regression::noise::{Candidates, Correlation, Family, Noise};
 use crate::regression::optimize::Unknowns;
@@ -72,7 +72,9 @@ impl Polisher<'_> {
         let exact = self.description(nodes, self.alphabet(None));
         let mut domain = Domain::of(nodes, task, noise.unexplained, &mut self.optimizer);
         let rounding = |step: f64| (step / data.size).ln() + (1.0 - 12_f64.ln()) / 2.0;
-        if let Some(step) = self.hiding_step(&domain, is_exact.then_some(exact.structure), unknowns) {
+        // A line is what anyone would try first, so that it does not fit by the luck of many tries.
+        let tries = if is_line(nodes) { 0.0 } else { exact.structure };
+        if let Some(step) = self.hiding_step(&domain, is_exact.then_some(tries), unknowns) {
             (noise.nats, is_exact) = (noise.nats.max(rounding(step)), false);
         }
         // No formula can tell more of a rounded value than which step it is on.
@@ -178,6 +180,13 @@ impl Polisher<'_> {
             |leverage: f64| (LEVERAGE_NATS * ((1.0 - HIGH_LEVERAGE) / (1.0 - leverage)).ln()).min(most);
         leverages.into_iter().filter(|&leverage| leverage > HIGH_LEVERAGE).map(cost).sum()
     }
+}
+
+fn is_line(nodes: &[Node]) -> bool {
+    let is_linear = |node: &Node| {
+        node.is_number() || matches!(node.op, Op::Input | Op::Add | Op::Sub | Op::Mul | Op::Neg)
+    };
+    nodes.iter().all(is_linear) && nodes.iter().filter(|node| node.op == Op::Input).count() == 1
 }
 
 /// How many times its cost a formula must earn. What it leaves of a smooth curve is no noise: some curve will follow
