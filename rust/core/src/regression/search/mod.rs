@@ -143,8 +143,14 @@ impl Problem for Terms<'_> {
     fn sample_losses(&self, model: &Model, batch: &Batch, _: &mut Solver, losses: &mut [f64]) {
         let mut optimizer = Optimizer::default();
         let values = optimizer.values(&convert::unsigned_tree(model), &batch.rows.inputs);
-        let weighting = Some(model.style.weighting).filter(|&own| own != Weighting::Relative);
-        let scales = &batch.weighted(weighting.unwrap_or(Weighting::Given)).scales;
+        // Predictors seek the rows that a formula misses most. Those may be a rare feature, unless the user has
+        // asked for a loss that makes little of them.
+        let weighting = match model.style.weighting {
+            _ if self.task.likelihood.is_robust => Weighting::Inferred,
+            Weighting::Relative => Weighting::Given,
+            own => own,
+        };
+        let scales = &batch.weighted(weighting).scales;
         let rows = values.iter().zip(batch.rows.target.iter().zip(scales.iter()));
         for (loss, (value, (&y, scale))) in losses.iter_mut().zip(rows) {
             *loss = ((value - if model.style.link.loses_sign() { y.abs() } else { y }) * scale).powi(2);
