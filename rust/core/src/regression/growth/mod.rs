@@ -141,7 +141,7 @@ impl Grower<'_> {
             unoffered.push(current.nodes.clone());
             if step == Step::Part
                 && left[step as usize] == 0
-                && offer(&std::mem::take(&mut unoffered).pop().unwrap_or_default())
+                && (offer(&std::mem::take(&mut unoffered).pop().unwrap_or_default()) || self.plan.is_stubborn)
             {
                 left[step as usize] = PARTS_AT_A_TIME;
             }

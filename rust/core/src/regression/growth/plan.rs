@@ -47,6 +47,8 @@ pub struct Plan {
     pub insertions: usize,
     /// Whether the first step is a part of one of the shapes, even if a product would gain more at once.
     pub forces_part: bool,
+    /// Whether it adds parts although the front takes none. Half of a row of peaks can lose to one wave.
+    pub is_stubborn: bool,
     pub rows: usize,
     pub weighting: Weighting,
     /// Whether errors are taken relative to what the start leaves, which may have poles or span decades.
@@ -56,7 +58,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The first runs on a curve try each shape alone, from nothing. The others are drawn.
+    /// The first runs on a curve try each shape alone, from nothing. The others are drawn, and a few
+    /// of them try one again.
     pub fn new(task: &Task, front: &Front, run: u64, rng: &mut Rng) -> Self {
         let (table, pick, operators) = (&task.data.table, front.pick(), task.prior.operators);
         let mut inputs: Vec<usize> =
@@ -66,7 +69,12 @@ impl Plan {
             |op: Op| operators.has(op) || op == Op::Square || (op == Op::Sin && operators.has(Op::Cos));
         let open: Vec<_> =
             SHAPES.iter().filter(|(_, needs, ..)| needs.iter().all(|&op| is_open(op))).collect();
-        let alone = open.get(run as usize).filter(|_| is_curve).map(|(shape, ..)| *shape);
+        let is_stubborn = is_curve && run as usize >= open.len() && rng.random_bool(0.1);
+        let alone = match is_stubborn {
+            true => open.choose_weighted(rng, |(.., of_curve, _)| of_curve.powi(2)).ok(),
+            false => open.get(run as usize).filter(|_| is_curve),
+        };
+        let alone = alone.map(|(shape, ..)| *shape);
         let start = match rng.random::<f64>() {
             draw if alone.is_some() || draw < if is_curve { 0.3 } else { 0.1 } => &front.entries()[0],
             draw if draw > 0.65 && !pick.is_exact => pick,
@@ -110,6 +118,7 @@ impl Plan {
                 rng.random_range(if is_curve { 0..4 } else { 2..6 })
             },
             forces_part: alone.is_some() || rng.random_bool(0.7),
+            is_stubborn,
             rows,
             weighting: if alone.is_some() {
                 Weighting::Despiked
