@@ -13,6 +13,8 @@ const LEAST_FACTOR: f64 = 0.05;
 /// Blunders stand apart if few squared errors are within this factor below them. Fewer than so many are no tail.
 const GAP: f64 = 2.0;
 const LEAST_TAIL: usize = 4;
+/// So many rows tell which of the uneven families fits best.
+const FAMILY_ROWS: usize = 500;
 /// Medians are taken on at most this many rows.
 const MEDIAN_ROWS: usize = 128;
 /// What a blunder costs besides, for a formula that explains nothing.
@@ -108,16 +110,32 @@ fn median_of<T: Copy>(values: &[T], of: impl Fn(T) -> f64) -> f64 {
     quantile(&few.map(|&value| of(value)).collect::<Vec<_>>(), 0.5)
 }
 
-/// The sum of the logarithms, with one logarithm for four values.
-fn log_sum(values: impl Iterator<Item = f64>) -> f64 {
-    let (mut sum, mut product) = (0.0, 1.0);
-    for (index, value) in values.enumerate() {
-        product *= value.clamp(1e-70, 1e70);
-        if index % 4 == 3 {
-            sum += std::mem::replace(&mut product, 1.0_f64).ln();
+/// The sum of the logarithms. Exponents are added and mantissas multiplied, so that it takes few logarithms.
+fn log_sum(values: &[f64]) -> f64 {
+    let of_block = |block: &[f64]| {
+        let (mut exponent, mut product) = (0, 1.0);
+        for bits in block.iter().map(|value| value.clamp(1e-70, 1e70).to_bits()) {
+            exponent += (bits >> 52) as i64 - 1023;
+            product *= f64::from_bits((bits & ((1 << 52) - 1)) | 1.0_f64.to_bits());
         }
-    }
-    sum + product.ln()
+        exponent as f64 * std::f64::consts::LN_2 + product.ln()
+    };
+    values.chunks(512).map(of_block).sum()
+}
+
+/// How many squares are within a limit, and their sum. Lanes let the compiler add several at once.
+fn tally(squares: &[f64], limit: f64) -> (f64, f64) {
+    let (mut counts, mut sums) = ([0.0; 8], [0.0; 8]);
+    let mut add = |block: &[f64]| {
+        for ((count, sum), &square) in counts.iter_mut().zip(&mut sums).zip(block) {
+            *count += if square <= limit { 1.0 } else { 0.0 };
+            *sum += if square <= limit { square } else { 0.0 };
+        }
+    };
+    let (blocks, rest) = squares.as_chunks::<8>();
+    blocks.iter().for_each(|block| add(block));
+    add(rest);
+    (counts.iter().sum(), sums.iter().sum())
 }
 
 impl Errors<'_> {
@@ -126,12 +144,28 @@ impl Errors<'_> {
     }
 
     fn best(&self) -> Noise {
-        let mut squares = Vec::with_capacity(self.rows.len());
-        let mut under = |family| self.under(family, &mut squares);
-        let first = under(self.candidates.family.unwrap_or(Family::Even));
+        let squares = &mut Vec::with_capacity(self.rows.len());
+        let first = self.under(self.candidates.family.unwrap_or(Family::Even), squares);
         if self.candidates.family.is_some() {
             return first;
         }
+        let surcharge = DEPARTURE_NATS / self.rows.len() as f64 + self.caution();
+        let mut uneven = match self.rows.len() / FAMILY_ROWS {
+            0 | 1 => self.uneven(first, squares),
+            step => {
+                let few = Self { rows: self.rows.iter().step_by(step | 1).copied().collect(), ..*self };
+                let even = few.under(Family::Even, squares);
+                let uneven = few.uneven(even, squares);
+                if uneven.nats < even.nats { self.under(uneven.family, squares) } else { first }
+            }
+        };
+        uneven.nats += surcharge;
+        if uneven.nats < first.nats { uneven } else { first }
+    }
+
+    /// The best model in which errors differ in size. `first` is the even one.
+    fn uneven(&self, first: Noise, squares: &mut Vec<f64>) -> Noise {
+        let mut under = |family| self.under(family, squares);
         let (target, mut best) = (self.target, Noise { nats: f64::INFINITY, ..first });
         for floor in FLOORS.map(|share| share * target.large) {
             let next = under(Family::Growing(floor));
@@ -148,19 +182,19 @@ impl Errors<'_> {
         for other in counts.into_iter().chain([factor]).flatten() {
             best = if other.nats < best.nats { other } else { best };
         }
-        best.nats += DEPARTURE_NATS / self.rows.len() as f64 + self.caution();
-        if best.nats < first.nats { best } else { first }
+        best
     }
 
     /// The best model of one family.
     fn under(&self, family: Family, squares: &mut Vec<f64>) -> Noise {
         squares.clear();
+        if family != Family::Even {
+            squares.extend(self.rows.iter().map(|&[y, p, ..]| family.variance(y, p)));
+        }
+        let log_variances = log_sum(squares);
+        squares.clear();
         squares.extend(self.rows.iter().map(|&[y, p, error, root]| family.square(y, p, error, root)));
         let count = squares.len() as f64;
-        let log_variances = match family {
-            Family::Even => 0.0,
-            _ => log_sum(self.rows.iter().map(|&[y, p, ..]| family.variance(y, p))),
-        };
         let least = match family {
             Family::Even | Family::Counts(_) => self.target.least_variance,
             _ => self.target.least_relative_variance,
@@ -233,12 +267,8 @@ impl Errors<'_> {
             let mut scale = DEVIATION_IN_MEDIANS.powi(2) * median_of(squares, |square| square);
             for _ in 0..8 {
                 let limit = cutoff * scale.max(least);
-                let tally = |(count, sum): (u32, f64), &square: &f64| match square <= limit {
-                    true => (count + 1, sum + square),
-                    false => (count, sum),
-                };
-                let (count, sum) = squares.iter().fold((0, 0.0), tally);
-                if std::mem::replace(&mut within, (count.into(), sum)).0 == f64::from(count) {
+                let (count, sum) = tally(squares, limit);
+                if std::mem::replace(&mut within, (count, sum)).0 == count {
                     break;
                 }
                 scale = sum / (within.0 - self.unknowns).max(0.5);
