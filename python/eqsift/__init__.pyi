@@ -1,8 +1,11 @@
 from . import datasets as datasets
+from . import forms as forms
 from . import layering as layering
 from . import plots as plots
 from . import rules as rules
 from ._core import __version__ as __version__
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
 from .dynamics import Dynamics as Dynamics
 from .estimators.classifier import SymbolicClassifier as SymbolicClassifier
 from .estimators.regressor import SymbolicRegressor as SymbolicRegressor

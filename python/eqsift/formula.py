@@ -10,11 +10,13 @@ import numpy as np
 
 from eqsift import _core
 from eqsift.columns.inputs import Columns, Floats, as_columns
+from eqsift.columns.labels import Labels
 from eqsift.columns.names import default_names, safe_aliases
 from eqsift.export.c import to_c
 from eqsift.export.excel import to_excel
 from eqsift.export.exportable import Node
 from eqsift.export.latex import to_latex
+from eqsift.export.levels import Lookup
 from eqsift.export.python import to_python
 from eqsift.system.threads import thread_count
 
@@ -34,6 +36,9 @@ class Formula:
     """Set by a fit. It is called when the formula is first shown, so that the fit does not wait for it."""
     _limits: Limits | None = None
     """Where a model's `predict` starts to extrapolate. It is emptied once that has been said."""
+
+    levels: Mapping[str, list[str]] = {}
+    """The levels of each category that its constants vary by."""
 
     def __init__(self, text: str, names: Sequence[str] | None = None) -> None:
         if isinstance(names, str):
@@ -64,6 +69,23 @@ class Formula:
     def variables(self) -> list[str]:
         """Those of `names` that it reads."""
         return [self.names[index] for index in self._tree.inputs()]
+
+    def at(self, **levels: Any) -> "Formula":
+        """The formula of one group. One without `levels` is the same in all."""
+        return self
+
+    def _labels(self, table: Columns) -> dict[str, Labels]:
+        """The categories that it reads, by name."""
+        return {}
+
+    @property
+    def _written(self) -> "Formula":
+        """What is exported: each constant that varies is an input of it, which `_varying` looks up."""
+        return self
+
+    @property
+    def _varying(self) -> dict[str, Lookup]:
+        return {}
 
     def nodes(self) -> list[Node]:
         """Its inputs, constants and operators, each operator after its arguments."""
@@ -127,23 +149,23 @@ class Formula:
         """A SymPy expression, over real symbols named as the columns are. Needs the `sympy` extra."""
         from eqsift.export.symbolic import to_sympy
 
-        return to_sympy(self)
+        return to_sympy(self._written)
 
     def to_latex(self, digits: int | None = None) -> str:
         """LaTeX for math mode, with fitted constants cut as by `rounded`. 17 `digits` are all."""
-        return to_latex(self, self._digits_or(digits))
+        return to_latex(self._written, self._digits_or(digits))
 
     def to_python(self, name: str = "formula") -> str:
         """The source of a function of its `variables` and `xp`: `numpy`, `torch` or `jax.numpy`."""
-        return to_python(self, name)
+        return to_python(self._written, name, self._varying)
 
     def to_c(self, name: str = "formula") -> str:
         """The source of a C99 function of its `variables`."""
-        return to_c(self, name)
+        return to_c(self._written, name, self._varying)
 
     def to_excel(self, cells: Mapping[str, str] | None = None) -> str:
         """A spreadsheet formula over `cells`, such as `{"mass": "C2"}`. By default `names` are A2, B2, ..."""
-        return to_excel(self, cells)
+        return to_excel(self._written, cells, self._varying)
 
     def _repr_latex_(self) -> str:
         return f"$\\displaystyle {self.to_latex()}$"

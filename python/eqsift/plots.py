@@ -12,6 +12,7 @@ import numpy as np
 
 from eqsift.columns.inputs import as_columns
 from eqsift.estimators.regressor import SymbolicRegressor
+from eqsift.forms import Form
 from eqsift.formula import Formula
 from eqsift.results.front import HEADINGS
 from eqsift.results.intervals import has_intervals, interval
@@ -19,6 +20,7 @@ from eqsift.results.sample import (
     MOST_ROWS,
     Sample,
     fits_log_odds,
+    is_curve,
     residual_axis_limit,
     sample_for,
     spans_decades,
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 __all__ = ["fit", "front", "predictor_rows", "progress", "residuals"]
 
 _DATA, _FORMULA, _ASIDE = "#2766b0", "#cf4a16", "#626d7e"
+_MOST_GROUPS, _MOST_NAMED_GROUPS = 40, 12
 
 
 def front(model: SymbolicRegressor, *, ax: "Axes | None" = None) -> "Axes":
@@ -61,9 +64,12 @@ def fit(
     """A formula of one input as a curve through the data, and any other as data against prediction.
 
     A curve has its 95% confidence band. Rows have the error bars of the fit, or `sigma` with `X` and `y`.
+    Each group gets a curve of its own, and each part of a sum of `eqsift.forms` a dashed one.
     """
     formula, sample = _formula_and_sample(model, X, y, member, sigma)
-    if len(formula.variables) == 1:
+    if len(formula.variables) == len(formula.levels) == 1:
+        return _groups(_axes(model, ax, formula.variables[0], model.target_name_), model, formula, sample)
+    if is_curve(formula):
         name = formula.variables[0]
         across, line_x = sample.inputs[name], sample.grid(name)
         line_y = formula({name: line_x})
@@ -74,15 +80,17 @@ def fit(
     _dots(ax, across, sample.y)
     if sample.sigma is not None:
         ax.vlines(across, sample.y - sample.sigma, sample.y + sample.sigma, color=_DATA, linewidth=1)
-    if spans_decades(sample.y) and (len(formula.variables) == 1 or spans_decades(across)):
+    if spans_decades(sample.y) and (is_curve(formula) or spans_decades(across)):
         ax.set_yscale("log")
-    elif len(formula.variables) != 1:
+    elif not is_curve(formula):
         ax.set_xscale("linear")
     # A pole between the rows must not flatten the data.
     ax.set_ylim(ax.get_ylim())
     ax.plot(line_x, line_y, color=_FORMULA, linewidth=1)
     shown = model if member is None else copy.copy(model).choose(member)
-    if len(formula.variables) == 1 and has_intervals(shown):
+    if is_curve(formula):
+        _parts(ax, shown, name, line_x)
+    if is_curve(formula) and has_intervals(shown):
         ax.fill_between(
             line_x,
             *interval(shown, as_columns({name: line_x}), line_y, 0.95, noise=False, sigma=None),
@@ -93,9 +101,44 @@ def fit(
         )
         ax.legend(frameon=False)
     if aside := sample.outliers:
-        _crosses(ax, aside.inputs[name] if len(formula.variables) == 1 else aside.predicted(formula), aside.y)
+        _crosses(ax, aside.inputs[name] if is_curve(formula) else aside.predicted(formula), aside.y)
     _title(ax, model, formula)
     return ax
+
+
+def _groups(ax: "Axes", model: SymbolicRegressor, formula: Formula, sample: Sample) -> "Axes":
+    """The rows and the curve of each of the first levels."""
+    [name], [(category, levels)] = formula.variables, formula.levels.items()
+    across, labels, grid = sample.inputs[name], sample.labels[category], sample.grid(name)
+    present = set(labels)
+    shown = [level for level in levels if level in present][:_MOST_GROUPS]
+    if (others := ~np.isin(labels, shown)).any():
+        _dots(ax, across[others], sample.y[others])
+    for index, level in enumerate(shown):
+        ax.scatter(across[labels == level], sample.y[labels == level], s=16, color=f"C{index}", linewidths=0)
+    if sample.sigma is not None:
+        ax.vlines(across, sample.y - sample.sigma, sample.y + sample.sigma, color=_ASIDE, linewidth=1)
+    ax.set_xscale("log" if spans_decades(across) else "linear")
+    ax.set_ylim(ax.get_ylim())
+    curves = [formula({name: grid, category: level}) for level in shown]
+    lines = [ax.plot(grid, curve, color=f"C{index}", linewidth=1)[0] for index, curve in enumerate(curves)]
+    if aside := sample.outliers:
+        _crosses(ax, aside.inputs[name], aside.y)
+    if len(shown) <= _MOST_NAMED_GROUPS:
+        legend = ax.legend(lines, shown, title=category, frameon=False, fontsize="small")
+        for text in [legend.get_title(), *legend.get_texts()]:
+            text.set_parse_math(False)
+    _title(ax, model, formula)
+    return ax
+
+
+def _parts(ax: "Axes", model: SymbolicRegressor, name: str, grid: Any) -> None:
+    if isinstance(model.template, Form) and len(model.template.parts) > 1:
+        alias = model.aliases_[name]
+        for part in model.template._over(model.aliases_.values(), [alias]).parts:
+            values = Formula(part)({alias: grid} | model.constants_)
+            ax.plot(grid, values, "--", color=_ASIDE, linewidth=1)
+            ax.set_ylim(min(ax.get_ylim()[0], values.min()) if ax.get_yscale() == "linear" else None)
 
 
 def residuals(

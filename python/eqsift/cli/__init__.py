@@ -9,6 +9,7 @@ import click
 
 from eqsift.cli._ending import INTERRUPTED
 from eqsift.cli.classify import classify
+from eqsift.cli.compare import compare
 from eqsift.cli.dynamics import dynamics
 from eqsift.cli.export import export
 from eqsift.cli.fit import fit
@@ -38,6 +39,7 @@ def main() -> None:
 
 
 main.add_command(fit)
+main.add_command(compare)
 main.add_command(classify)
 main.add_command(dynamics)
 main.add_command(predict)

@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from eqsift.cli._table_options import number_or_name
+
 _OPTIONS = [
     click.option("--template", metavar="FORM", help="The form of the answer, as in 'a*exp(-b*t) + f(x, z)'."),
     click.option(
@@ -70,9 +72,9 @@ def take_units(
     return [units.get(name) for name in others]
 
 
-def _range(text: str) -> list[float | None]:
+def _range(text: str) -> list[float | str | None]:
     low, high = text.split(":")
-    return [float(end) if end.strip() else None for end in (low, high)]
+    return [number_or_name(end.strip() or None) for end in (low, high)]
 
 
 def _pairs(texts: tuple[str, ...], option: str, example: str, read: Callable[[str], Any]) -> dict[str, Any]:

@@ -22,14 +22,18 @@ def as_text(model: "FormulaModel", errors: bool = False, lines: Any = None) -> s
     from eqsift.results.remarks import remarks
 
     formula = model.formula_
-    read = {name for member in model.front_ for name in member.formula.variables}
+    read = {name for member in model.front_ for name in (*member.formula.variables, *member.formula.levels)}
     renamed = where({name: alias for name, alias in model.aliases_.items() if name in read})
     return "\n".join(
         [
             f"{model.front_}\n",
             f"{model.target_name_} = {formula.rounded()}",
             *([renamed] if renamed else []),
-            *([f"\n{model.target_name_} = {model.account_}"] if errors and model.accounts_ else []),
+            *(
+                [f"\n{model.target_name_} = {model.account_}"]
+                if (errors or formula.levels) and model.accounts_
+                else []
+            ),
             *(f"\n{textwrap.fill(text, 100)}" for text in remarks(model, model.front_.pick, lines)),
             *_rivals(model),
             f"\n{model.n_candidates_:,} candidates in {model.fit_time_:.2f} s;"

@@ -24,6 +24,20 @@ def number_or_name(text: str | None) -> float | str | None:
         return text
 
 
+def category_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that say which numbers label groups. The command gets the estimator's `categories`."""
+
+    @click.option("--category", metavar="COLUMN", multiple=True, help="Numbers that label groups; repeat it.")
+    @click.option(
+        "--no-categories", is_flag=True, help="Take numbers as quantities, even under a name like run."
+    )
+    @functools.wraps(command)
+    def gather(category: tuple[str, ...], no_categories: bool, **arguments: Any) -> None:
+        command(categories=list(category) if category or no_categories else None, **arguments)
+
+    return gather
+
+
 def table_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options that say how to read a file. The command gets them as `reading`, for `read_table`."""
 

@@ -56,11 +56,13 @@ def export(
         case "c":
             text = formula.to_c(name)
         case "excel":
-            text, note = formula.to_excel(placed), where(cells_of(formula, placed))
+            text, note = formula.to_excel(placed), where(cells_of(formula, placed, formula._varying))
         case "sympy":
             text = require("sympy", "sympy").srepr(formula.to_sympy())
         case _:
             text, note = str(formula), where({name: formula.aliases[name] for name in formula.variables})
+    if formula.levels and language in ("text", "latex", "sympy"):
+        note = f"{note}\n{parts[0].account_}".strip()
     # Python and compilers read a file as UTF-8, whatever the console's encoding is.
     code = text.rstrip("\n")
     click.echo(code if sys.stdout.isatty() else code.encode())

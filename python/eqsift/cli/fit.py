@@ -1,18 +1,19 @@
 """`eqsift fit`: find a formula for one column of a file."""
 
 import json
+import re
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from eqsift.cli._ending import searched
-from eqsift.cli._knowledge_options import knowledge_options, take_units
+from eqsift.cli._knowledge_options import _pairs, knowledge_options, take_units
 from eqsift.cli._model_options import check_outputs, member_option
 from eqsift.cli._output import as_dict, as_text
 from eqsift.cli._search_options import search_options
-from eqsift.cli._table_options import number_or_name, table_options
+from eqsift.cli._table_options import category_options, number_or_name, table_options
 
 if TYPE_CHECKING:
     from eqsift.tables import Table
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     "--target", "targets", metavar="COLUMN", multiple=True, help="What to explain. Default: the last."
 )
 @click.option("--input", "inputs", metavar="COLUMN", multiple=True, help="Use only these columns; repeat it.")
+@category_options
 @click.option("--weights", metavar="COLUMN", help="The column that holds each row's weight.")
 @click.option("--sigma", metavar="COLUMN", help="The column of each row's error bar, or one number for all.")
 @click.option(
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
 @member_option
 @search_options
 @knowledge_options
+@click.option("--start", metavar="NAME=VALUE", multiple=True, help="A constant's value to try first.")
 @click.option("--fitness", metavar="NAME", help="coevolved, exact, static, dynamic or inherited.")
 @click.option("--layering/--no-layering", default=None, help="Promote survivors to more rows.")
 @click.option("--islands", type=int, metavar="N", help="Populations that evolve side by side.")
@@ -76,7 +79,16 @@ def fit(
     if validation is not None and hold_out_last is not None:
         raise ValueError("--validation and --hold-out-last both give the rows to test on; choose one")
     bars = number_or_name(sigma)
-    table, roles = _read(file, targets, inputs, [weights, bars], reading)
+    table, roles = read_roles(
+        file, targets, inputs, [weights, bars], reading, options["template"], options["categories"]
+    )
+    if validation is None and hold_out_last is None:
+        # The model drops these rows itself, and takes back those that its pick can use.
+        table, options["missing"] = table.with_gaps or table, "drop"
+    elif not (options["categories"] or "[" in (options["template"] or "")):
+        for name in (name for name in roles.inputs if name in table.categories):
+            click.echo(f"left out the column {name!r}, since held-out rows take no categories", err=True)
+        roles = replace(roles, inputs=[name for name in roles.inputs if name not in table.categories])
     held_out = None
     if hold_out_last is not None:
         table, held_out = latest_apart(table, hold_out_last)
@@ -89,6 +101,7 @@ def fit(
         tested = rows, answers, its_bars if bars else row_weights
     units = take_units(options, table.units, roles.inputs, roles.targets)
     options["target_unit"] = units if len(units) > 1 else units[0]
+    options["start"] = _pairs(options["start"], "--start", "k=0.1", float) or None
     model = FormulaModel(**options)
     # Whoever names constants, units or errors wants to see them.
     asked = ("template", "constants", "units", "validation_fraction")
@@ -135,26 +148,46 @@ class _Roles:
         if isinstance(bars, str):
             given, wanted = table.units.get(table.name_of(bars)), table.units.get(self.targets[0])
             sigma = error_bars_in(table.numbers_in(bars), bars, given, wanted if len(y) == 1 else None)
-        X, row_weights = table.inputs([], self.inputs), None if weights is None else table.numbers_in(weights)
+        X, row_weights = (
+            table.inputs([], self.inputs, categories=True),
+            None if weights is None else table.numbers_in(weights),
+        )
         return X, y if len(y) > 1 else y[self.targets[0]], row_weights, sigma
 
 
-def _read(
+def read_roles(
     file: str,
     targets: tuple[str, ...],
     inputs: tuple[str, ...],
     extras: list[str | float | None],
     reading: dict[str, Any],
+    template: str | None,
+    categories: list[str] | None,
 ) -> tuple["Table", _Roles]:
     """The table, and its inputs and targets. The columns named in `extras` are neither."""
-    from eqsift.tables import read_table
+    from eqsift.columns.names import INDEXED
+    from eqsift.groups.categories import check_not_left_out
+    from eqsift.tables.reading import read_with_cells
 
+    labelling = [
+        *(categories or ()),
+        *(index.strip(" '\"") for _, index in re.findall(INDEXED, template or "")),
+    ]
+    inputs = (*inputs, *labelling) if inputs else ()
     named = [name for name in (*inputs, *extras) if isinstance(name, str)]
-    table = read_table(file, columns=[*named, *(targets or [...])] if inputs else None, **reading)
+    wanted = [*named, *(targets or [...])] if inputs else None
+    table, offered = read_with_cells(file, wanted, drop_missing=True, **reading)
+    labelling = [table.name_of(name) for name in labelling]
+    texts = [name for name in table.text if name in labelling or name in table.categories]
+    table = replace(
+        table, categories=texts, with_gaps=table.with_gaps and replace(table.with_gaps, categories=texts)
+    )
     taken = [table.name_of(name) for name in named]
-    y = list(dict.fromkeys(map(table.name_of, targets))) or [table.last_column(taken)]
+    y = list(dict.fromkeys(map(table.name_of, targets))) or [table.last_column([*taken, *labelling])]
     chosen = [name for name in dict.fromkeys(taken[: len(inputs)]) if name not in y]
-    return table, _Roles(chosen or table.inputs([*y, *taken]).column_names, y)
+    chosen = chosen or table.inputs([*y, *taken], categories=True).column_names
+    check_not_left_out(template, [name for name in offered if name not in (*chosen, *y)], chosen)
+    return table, _Roles(chosen, y)
 
 
 def _read_like(file: str, table: "Table", wanted: list[Any], reading: dict[str, Any]) -> "Table":

@@ -53,12 +53,15 @@ def predict(
         raise ValueError("--sigma needs --interval")
     if inverse and len(parts) > 1:
         raise ValueError("--inverse needs a model of one target")
-    read = {name for part in parts for name in part.formula_.variables}
+    categories = {name for part in parts for name in part.formula_.levels}
+    read = {name for part in parts for name in part.formula_.variables} | categories
     names = [parts[0].target_name_] if inverse else list(fitted.aliases_)
     needed = [name for name in names if inverse or name in read]
     extras = [bars] if isinstance(bars, str) else []
     are_named = inverse or hasattr(fitted, "feature_names_in_")
-    new = read_inputs(file, names + extras, needed + extras, are_named, fitted.column_units_, reading)
+    new = read_inputs(
+        file, names + extras, needed + extras, are_named, fitted.column_units_, reading, categories
+    )
     row_bars: Any = bars
     if isinstance(bars, str):
         target_unit = fitted.column_units_.get(parts[0].target_name_)

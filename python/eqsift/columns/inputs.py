@@ -118,7 +118,7 @@ def as_columns(X: Any) -> Columns:
     if hasattr(X, "columns"):
         units = getattr(X, "units", None)
         return replace(
-            _from_mapping({name: X[name] for name in X.columns}),
+            _from_mapping({name: X[name] for name in [*X.columns, *getattr(X, "categories", ())]}),
             units=units if isinstance(units, dict) else {},
         )
 

@@ -20,9 +20,18 @@ VARIABLE = r"(?<![\w.])[^\W\d]\w*+(?!\s*[(.])"
 """A name in a formula that is not a function's."""
 
 
+INDEXED = r"(?<![\w.])([^\W\d]\w*+)\s*\[([^][]+)\]"
+"""A constant with its category or level, as in `Vm[state]`."""
+
+
 def default_names(count: int) -> list[str]:
     """The names of an array's columns: `x0`, `x1`, ..."""
     return [f"x{index}" for index in range(count)]
+
+
+def without_indexes(text: str) -> str:
+    """`Vm*x` for `Vm[state]*x`."""
+    return re.sub(INDEXED, r"\1", text)
 
 
 def short_name(name: str) -> str:

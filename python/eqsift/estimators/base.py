@@ -54,6 +54,14 @@ class FormulaEstimator(SearchOptions, Saveable):
         for name in [name for name in vars(self) if name.endswith("_") or name in _OF_LAST_RUN]:
             delattr(self, name)
 
+    def _take_fit(self, other: "FormulaEstimator") -> None:
+        """Hold another model's fit, and keep the options. Its search cannot go on under those."""
+        self._forget()
+        fitted = {
+            name: value for name, value in vars(other).items() if name.endswith("_") or name in _OF_LAST_RUN
+        }
+        vars(self).update({name: value for name, value in fitted.items() if name != "_snapshot"})
+
     def _keep_parts(self, models: list[Any], seconds: float) -> None:
         self._forget()
         self.estimators_, self.fit_time_ = models, seconds
@@ -85,6 +93,10 @@ class FormulaEstimator(SearchOptions, Saveable):
         if not parts:
             raise ValueError("'models' is empty")
         self._keep_parts(parts, field(document, "seconds", float))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(vars(SearchOptions()))  # options that a pickle lacks get their defaults
+        super().__setstate__(state)
 
     def _pickled_attributes(self) -> dict[str, Any]:
         attributes = super()._pickled_attributes() | {"client": None}  # a connection cannot be stored

@@ -28,7 +28,8 @@ class SymbolicRegressor(FormulaModel, MultiOutputMixin, RegressorMixin, BaseEsti
         ranges_: The lowest and highest value of each input that a formula reads.
         loss_: The loss that it was fitted with: its name or formula, or "function".
         target_name_: The name of `y` if it had one, else "y".
-        stop_reason_: "exact", "converged", "max_time", "max_evaluations", "callback" or "interrupted".
+        stop_reason_: "exact", "converged", "stalled", "max_time", "max_evaluations", "callback"
+            or "interrupted".
         n_evaluations_: Point evaluations spent.
         n_candidates_: Formulas tried.
         fit_time_: Seconds that `fit` took.

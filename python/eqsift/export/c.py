@@ -3,9 +3,11 @@
 import json
 import re
 import unicodedata
+from collections.abc import Mapping
 
 from eqsift.export.code import CodeBuilder, distinct, words_of
 from eqsift.export.exportable import Exportable
+from eqsift.export.levels import Lookup, arguments
 from eqsift.export.tree import build
 
 _KEYWORDS = """
@@ -52,8 +54,8 @@ def _identifier(alias: str) -> str:
     return f"x{text}" if _MACRO_PREFIX.match(text) else text
 
 
-def to_c(formula: Exportable, name: str = "formula") -> str:
-    """The source of a function that takes the formula's variables as doubles."""
+def to_c(formula: Exportable, name: str, lookups: Mapping[str, Lookup]) -> str:
+    """The source of a function that takes the formula's variables as doubles, and its levels by number."""
     reserved = words_of("c") | set(_KEYWORDS.split())
     if _TAKEN_NAME.fullmatch(name):
         raise ValueError(
@@ -61,16 +63,32 @@ def to_c(formula: Exportable, name: str = "formula") -> str:
         )
     if name != _identifier(name) or name in reserved:
         raise ValueError(f"{name!r} cannot name a C function")
-    inputs = distinct(
-        {column: _identifier(formula.aliases[column]) for column in formula.variables}, reserved
+    taken, levels = (
+        arguments(formula.variables, lookups),
+        {own.column: own.levels for own in lookups.values()},
     )
+    inputs = distinct(
+        {column: _identifier(formula.aliases[column]) for column in [*taken, *lookups]}, reserved
+    )
+    tables = ""
+    for constant, lookup in lookups.items():
+        own, level, count = inputs[constant], inputs[lookup.column], len(lookup.values)
+        values = ", ".join(map(repr, [*lookup.values, lookup.typical]))
+        tables += f"    static const double {own}[] = {{{values}}};\n"
+        inputs[constant] = f"{own}[{level} >= 0 && {level} < {count} ? {level} : {count}]"
     value = build(formula, CodeBuilder("c", inputs, "3.141592653589793")).text
     # In quotes and escaped, a name can neither end its comment nor continue it on the next line.
     legend = "".join(
         f"// {identifier}: {json.dumps(column, ensure_ascii=not column.isprintable())}\n"
         for column, identifier in inputs.items()
-        if identifier != column
+        if identifier != column and column in taken
     )
-    parameters = ", ".join(f"double {identifier}" for identifier in inputs.values()) or "void"
+    for column, labels in levels.items():
+        numbered = ", ".join(f"{index} is {json.dumps(label)}" for index, label in enumerate(labels))
+        legend += f"// In {inputs[column]}, {numbered}, and any other number is a typical level.\n"
+    parameters = (
+        ", ".join(f"{'int' if column in levels else 'double'} {inputs[column]}" for column in taken) or "void"
+    )
     helper = _FLOORED_MOD if "floored_mod(" in value else ""
-    return f"#include <math.h>\n\n{helper}{legend}double {name}({parameters})\n{{\n    return {value};\n}}\n"
+    function = f"double {name}({parameters})\n{{\n{tables}    return {value};\n}}\n"
+    return f"#include <math.h>\n\n{helper}{legend}{function}"

@@ -26,4 +26,7 @@ class Exportable(Protocol):
     @property
     def digits(self) -> int: ...  # noqa: D102
 
+    @property
+    def _written(self) -> "Exportable": ...
+
     def nodes(self) -> list[Node]: ...  # noqa: D102

@@ -32,7 +32,7 @@ def to_mathml(formula: Exportable, equals: str | None = None) -> str:
     Browsers do not break a `<math>` element, so each term of a sum has its own and a line can end after it.
     """
     terms = ["" if equals is None else symbol(equals, MATHML) + '<mo form="infix">=</mo>']
-    math = ElementTree.fromstring(f"<math>{typeset(formula, MATHML, formula.digits)}</math>")
+    math = ElementTree.fromstring(f"<math>{typeset(formula._written, MATHML, formula.digits)}</math>")
     _tighten(math)
     for element in math:
         if element.tag == "mo" and element.text in ("+", "−") and not element.attrib:

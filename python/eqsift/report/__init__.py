@@ -14,19 +14,21 @@ from eqsift import _core
 from eqsift.export.excel import cells_of
 from eqsift.export.mathml import to_mathml
 from eqsift.export.typeset import legend
+from eqsift.formula import Formula
 from eqsift.report.charts import chart_data, thinned
 from eqsift.results.alternatives import alternatives_of
 from eqsift.results.fitted import Fitted
 from eqsift.results.front import HEADINGS
 from eqsift.results.remarks import remarks
 from eqsift.results.sample import fits_log_odds, sample_for
-from eqsift.results.summary import FitSummary, _with_error
+from eqsift.results.summary import FitSummary
 from eqsift.search.losses import OWN_LOSS
 from eqsift.system.files import write_atomically
 
 _STOPPED = {
     "exact": "until a formula matched the data to their precision",
     "converged": "until the constants converged",
+    "stalled": "until it stalled short of a minimum",
     "max_time": "until its time ran out",
     "max_evaluations": "until its budget ran out",
 }
@@ -87,7 +89,7 @@ def _describe(model: Fitted, index: int) -> dict[str, Any]:
     formula = member.formula
     fitted = [node.value for node in formula.nodes() if node.op == "parameter"]
     verdicts = {-1: "simpler than the pick", 0: "the pick", 1: "more complex than the pick"}
-    cells = [f"{name} in {cell}" for name, cell in cells_of(formula).items()]
+    cells = [f"{name} in {cell}" for name, cell in cells_of(formula, None, formula._varying).items()]
     renamed = [f"\n# {formula.aliases[n]}: {n!r}" for n in formula.variables if formula.aliases[n] != n]
     return {
         "equation": to_mathml(formula, equals=target),
@@ -107,11 +109,18 @@ def _describe(model: Fitted, index: int) -> dict[str, Any]:
             "LaTeX": formula.to_latex(),
             "Python": formula.to_python(),
             "C": formula.to_c(),
-            "Excel": formula.to_excel(),
+            "Excel": _excel(formula),
             "Text": str(formula) + "".join(renamed),
         },
         "cells": f"With {', '.join(cells)}." if cells else "",
     }
+
+
+def _excel(formula: Formula) -> str:
+    try:
+        return formula.to_excel()
+    except ValueError as error:
+        return f"There is none: {error}."
 
 
 def _loss(model: Fitted) -> str:
@@ -123,8 +132,7 @@ def _constants(summary: FitSummary) -> list[tuple[str, str]]:
     """Each constant's name and unit, and its value to the digits that its standard error warrants."""
     units = {name: f" ({unit})" for name, unit in summary.units.items()}
     return [
-        (name + units.get(name, ""), _with_error(value, summary.standard_errors.get(name)))
-        for name, value in summary.constants.items()
+        (name + units.get(name, ""), summary._shown(name)) for name in summary.constants
     ] + summary._snapped_rows()
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from eqsift.columns.inputs import Floats
 from eqsift.results.front import Front, Member
-from eqsift.results.sample import MOST_ROWS, Sample, residual_axis_limit, spans_decades
+from eqsift.results.sample import MOST_ROWS, Sample, is_curve, residual_axis_limit, spans_decades
 
 _BUDGET_BYTES = 700_000
 
@@ -35,7 +35,7 @@ def chart_data(front: Front, target: str, sample: Sample | None) -> dict[str, An
     data = {"target": target, "pick": front.pick, "errorName": heading, "members": members}
     if sample is None:
         return data
-    curved = {member.formula.variables[0] for member in front if len(member.formula.variables) == 1}
+    curved = {member.formula.variables[0] for member in front if is_curve(member.formula)}
     inputs = [
         {"name": name, "values": _packed(values), "log": spans_decades(values)}
         | ({"grid": _packed(sample.grid(name))} if name in curved else {})
@@ -64,7 +64,7 @@ def _against(member: Member, sample: Sample) -> dict[str, Any]:
     entry: dict[str, Any] = {"residuals": _packed(residuals / scale, "<f4"), "scale": scale}
     # Four bytes may round a residual up, past a reach that it sets itself.
     entry["reach"] = 1.001 * residual_axis_limit(residuals)
-    if len(formula.variables) == 1:
+    if is_curve(formula):
         name = formula.variables[0]
         entry |= {
             "input": list(sample.inputs).index(name),

@@ -6,6 +6,8 @@ from eqsift.results.fitted import Fitted
 from eqsift.results.noise import named_rows
 from eqsift.results.summary import FitSummary
 
+STALLED_NATS = 2.0
+"""A curve fit has not converged if one more step promises this much."""
 _DOMINANT_SHARE = 0.5
 _TELLING_GROWTH = 3
 _REJECTION_CHANCE = 0.001
@@ -32,6 +34,21 @@ def cautions(model: Fitted, member: int, lines: Sequence[int] | None = None) -> 
             f"χ² is {summary.chi2:.3g} for {summary.degrees_of_freedom} degrees of freedom. "
             "The formula misses something, or the error bars and so the standard errors are too small."
         )
+    return found + _of_constants(summary)
+
+
+def _of_constants(summary: FitSummary) -> list[str]:
+    found = []
+    if summary.remaining_gain > STALLED_NATS:
+        found.append(
+            "The fit stalled short of a minimum, so its constants are in doubt. Try start or bounds."
+        )
+    if names := summary.on_bounds:
+        listed = ", ".join(names[:5]) + " and more" * (len(names) > 5)
+        found.append(f"On a bound: {listed}. The standard errors take no account of bounds.")
+    if summary.second_solution:
+        values = ", ".join(f"{name} = {value:.5g}" for name, value in summary.second_solution.items())
+        found.append(f"A second solution fits as well: {values}. Bounds can choose between the two.")
     return found
 
 

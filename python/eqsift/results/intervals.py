@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from eqsift import _core
 from eqsift.columns.inputs import Columns, Floats, one_or_each
+from eqsift.formula import Formula
 from eqsift.results.alternatives import alternatives_of
+from eqsift.results.grouped import GroupedFormula
+from eqsift.results.propagation import prediction_variance
 from eqsift.results.summary import FitSummary
 
 
@@ -37,10 +39,9 @@ def interval(
     bars = error_bars(sigma, len(centre)) if noise and sigma is not None else None
     tail, (pick, *others) = (1 - level) / 2, alternatives_of(model)
 
-    def ends(summary: FitSummary, inputs: dict[str, Floats], values: Floats) -> Floats:
-        columns = {model.aliases_[name]: np.ascontiguousarray(column) for name, column in inputs.items()}
+    def ends(summary: FitSummary, formula: Formula, values: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            variance = _variance(summary, columns, table.rows)
+            variance = _variance(summary, formula, table, tail)
             if noise:
                 variance += _noise_variance(summary, values) if bars is None else bars**2
             elif summary.correlation > 0 and model.template is None:
@@ -48,13 +49,13 @@ def interval(
                 variance += summary.correlation * _noise_variance(summary, values)
             return _ends(summary, values, variance, tail, is_additive=bars is not None)
 
-    own = ends(model.account_, pick.formula._inputs(table), centre)
+    own = ends(model.account_, pick.formula, centre)
     all_ends, weights = [own], [pick.weight]
     for other in others:
         # Only the pick's columns must be there.
         with suppress(ValueError):
             if other.account:
-                theirs = ends(other.account, other.formula._inputs(table), other.formula(table))
+                theirs = ends(other.account, other.formula, other.formula(table))
                 all_ends.append(np.where(np.isnan(theirs), own, theirs))
                 weights.append(other.weight)
     lows, highs = np.stack(all_ends, axis=1)
@@ -73,24 +74,38 @@ def _highest(ends: Floats, weights: Floats, tail: float) -> Floats:
     return np.asarray(ends[order[first, columns], columns])
 
 
-def _variance(summary: FitSummary, columns: dict[str, Floats], rows: int) -> Floats:
-    """That of a formula's values, from the doubt about its numbers."""
-    fit = summary.relaxed or vars(summary)
-    form = _core.Formula(fit["expanded"], [*columns, *fit["constants"]])
-    constants, covariance = list(fit["constants"].values()), np.ravel(fit["covariance"]).tolist()
-    return form.variance(list(columns.values()), rows, constants, covariance)
+def _variance(summary: FitSummary, formula: Formula, table: Columns, tail: float) -> Floats:
+    """That of a formula's values, from the doubt about its numbers and, at a new level, between groups."""
+    columns = {formula.aliases[name]: column for name, column in formula._inputs(table).items()}
+    if not isinstance(formula, GroupedFormula):
+        return prediction_variance(summary, columns, {}, table.rows)
+    from scipy.special import stdtrit
+
+    positions = formula._positions(table)
+    variance = prediction_variance(summary, columns | formula._by_row(positions), positions, table.rows)
+    for name, levels in formula.levels.items():
+        if (positions[name] < 0).any():
+            # The spread has only as many degrees of freedom as there are other levels.
+            count = len(levels)
+            widening = (stdtrit(count - 1, 1 - tail) / _deviations(summary, tail)) ** 2
+            variance += formula._spread(table, name, positions) * widening * np.divide(count + 1, count - 1)
+    return variance
 
 
 def _noise_variance(summary: FitSummary, centre: Floats) -> Floats:
     return np.asarray(np.polyval(summary.noise[::-1], np.abs(centre)), dtype=np.float64)
 
 
-def _ends(summary: FitSummary, centre: Floats, variance: Floats, tail: float, *, is_additive: bool) -> Floats:
-    """One formula's lower ends, over its upper ends."""
+def _deviations(summary: FitSummary, tail: float) -> float:
     from scipy.special import ndtri, stdtrit
 
     freedom = summary.effective_freedom or float(summary.degrees_of_freedom)
-    deviations = ndtri(1 - tail) if summary.is_noise_known else stdtrit(freedom, 1 - tail)
+    return float(ndtri(1 - tail) if summary.is_noise_known else stdtrit(freedom, 1 - tail))
+
+
+def _ends(summary: FitSummary, centre: Floats, variance: Floats, tail: float, *, is_additive: bool) -> Floats:
+    """One formula's lower ends, over its upper ends."""
+    deviations = _deviations(summary, tail)
     steps: Floats = np.outer([-deviations, deviations], np.sqrt(variance))
     if summary.noise_kind == "factor" and not is_additive:
         return np.where(centre == 0, steps, centre * np.exp(steps / centre))

@@ -1,7 +1,7 @@
 """A few of a table's rows, which plots and reports draw, and which settle how many digits a formula shows."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,8 @@ class Sample:
     """The file that the rows came from, and what was dropped from it."""
     outliers: "Sample | None" = None
     """All rows that the fit set aside. They are not among the others, so that they spoil no scale."""
+    labels: dict[str, Any] = field(default_factory=dict)
+    """The categories that some formula reads, as text."""
 
     @classmethod
     def of(
@@ -41,6 +43,10 @@ class Sample:
         target = as_vector(y, "y")
         if len(target) != table.rows:
             raise ValueError(f"X has {table.rows} rows, but y has {len(target)}")
+        formulas, labels = list(formulas), dict[str, Any]()
+        for formula in formulas:
+            if formula.levels.keys() - labels.keys():
+                labels |= {name: own.texts() for name, own in formula._labels(table).items()}
         aside, count = np.array(outliers, dtype=np.intp), table.rows - len(outliers)
         rows = np.sort(np.random.default_rng(0).choice(count, min(count, MOST_ROWS), replace=False))
         kept = np.delete(np.arange(table.rows), aside) if len(aside) else slice(None)
@@ -53,14 +59,20 @@ class Sample:
             inputs[name], inputs_aside[name], usual = column[rows], column[aside], column[kept]
             ranges[name] = [float(usual.min(initial=np.inf)), float(usual.max(initial=-np.inf))]
         bars = None if sigma is None else one_or_each(sigma, table.rows, "sigma")[rows]
-        apart = cls(inputs_aside, target[aside], len(aside), {}) if len(aside) else None
-        return cls(inputs, target[rows], table.rows, ranges, bars, source_of(y), apart)
+        apart = (
+            cls(inputs_aside, target[aside], len(aside), {}, labels=_rows_of(labels, aside))
+            if len(aside)
+            else None
+        )
+        return cls(
+            inputs, target[rows], table.rows, ranges, bars, source_of(y), apart, _rows_of(labels, rows)
+        )
 
     def thinned(self, count: int) -> "Sample":
         """At most `count` of these rows, without their error bars."""
         rows = np.sort(np.random.default_rng(0).permutation(len(self.y))[:count])
-        inputs = {name: values[rows] for name, values in self.inputs.items()}
-        return replace(self, inputs=inputs, y=self.y[rows], sigma=None)
+        inputs, labels = _rows_of(self.inputs, rows), _rows_of(self.labels, rows)
+        return replace(self, inputs=inputs, labels=labels, y=self.y[rows], sigma=None)
 
     def residuals(self, formula: Formula) -> Floats:
         """The target less the formula's value on each of these rows."""
@@ -68,7 +80,7 @@ class Sample:
 
     def predicted(self, formula: Formula) -> Floats:
         """The formula's value on each of these rows."""
-        return formula(self.inputs or {"": self.y}, n_jobs=1)
+        return formula(self.inputs | self.labels or {"": self.y}, n_jobs=1)
 
     def digits(self, formula: Formula, *, has_noise: bool = True) -> int:
         """The fewest digits with which a formula predicts each of these rows as it does with all.
@@ -96,6 +108,15 @@ class Sample:
         values = self.inputs[name]
         spaced = np.geomspace if spans_decades(values) else np.linspace
         return spaced(np.nanmin(values), np.nanmax(values), count, dtype=np.float64)
+
+
+def _rows_of(columns: dict[str, Any], rows: Any) -> dict[str, Any]:
+    return {name: values[rows] for name, values in columns.items()}
+
+
+def is_curve(formula: Formula) -> bool:
+    """Whether it is one curve of one input."""
+    return len(formula.variables) == 1 and not formula.levels
 
 
 def source_of(y: Any) -> str:
@@ -135,6 +156,7 @@ def _outliers_among(model: Any, table: Columns, y: Floats) -> list[int]:
     if not (rows and has_intervals(model)):
         return []
     inputs = {name: values[rows] for name, values in model.formula_._inputs(table).items()}
+    inputs |= {name: own.texts()[rows] for name, own in model.formula_._labels(table).items()}
     few = as_columns(inputs or {"": y[rows]})
     low, high = interval(model, few, model.formula_(few), 0.99, noise=True, sigma=None)
     return [

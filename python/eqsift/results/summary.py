@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+_MOST_LEVELS = 50
+
 
 @dataclass(frozen=True, repr=False)
 class FitSummary:
@@ -25,7 +27,7 @@ class FitSummary:
     units: dict[str, str]
     """The unit of each constant that has one."""
     covariance: list[list[float]]
-    """The covariance of the fitted constants, in their order."""
+    """The covariance of the fitted constants, in their order. With groups, only its root is kept."""
     noise: list[float]
     """The variance of a usual row, as a polynomial in the prediction's size, lowest power first."""
     is_noise_known: bool
@@ -58,6 +60,22 @@ class FitSummary:
     """For the pick, `expanded`, `constants` and the flat `covariance` with those and an offset free."""
     cost: float | None = None
     """The nats that it takes to write the formula down, constants and all."""
+    score: float | None = None
+    """Those, and the nats that its errors take. Of two fits of one table, the lower is the better."""
+    on_bounds: list[str] = field(default_factory=list)
+    """The constants that sit on a bound."""
+    second_solution: dict[str, float] = field(default_factory=dict)
+    """For a curve fit, other values of the constants that fit as well, if any were found."""
+    remaining_gain: float = 0.0
+    """For a curve fit, the nats that its constants fall short of a minimum by."""
+    varying: dict[str, str] = field(default_factory=dict)
+    """The category of each constant that takes a value for each level."""
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    """The levels of those categories."""
+    covariance_root: list[list[float]] = field(default_factory=list)
+    """A row for each fitted constant, if `covariance` is too large or imprecise. Their products are it."""
+    blocks: str | None = None
+    """A category. The root's first columns, one for each constant that varies by it, hold within a level."""
 
     @classmethod
     def _wrap(cls, fields: dict[str, Any]) -> "FitSummary":
@@ -67,6 +85,12 @@ class FitSummary:
             "standard_errors": {name: error for name, _, error, _ in rows[:count]},
             "units": {name: unit for name, _, _, unit in rows if unit},
             "covariance": np.reshape(fields["covariance"], (count, count)).tolist(),
+            "covariance_root": np.reshape(root, (count, count)).tolist()
+            if (root := fields["covariance_root"])
+            else [],
+            "second_solution": dict(
+                zip((name for name, *_ in rows), fields["second_solution"], strict=False)
+            ),
             "snapped": [list(pair) for pair in fields["snapped"]],
             "relaxed": (relaxed := fields["relaxed"]) and relaxed | {"constants": dict(relaxed["constants"])},
         }
@@ -81,11 +105,28 @@ class FitSummary:
             for value, error in self.snapped
         ]
 
+    def _shown(self, name: str) -> str:
+        shown = _with_error(self.constants[name], self.standard_errors.get(name))
+        return shown + " (on its bound)" * (name in self.on_bounds)
+
+    def _table(self, category: str) -> list[str]:
+        """A line for each level, and a column for each constant that varies by it."""
+        levels = self.levels[category]
+        columns = [[category, *levels[:_MOST_LEVELS]]]
+        for name in (name for name, own in self.varying.items() if own == category):
+            unit = self.units.get(f"{name}[{levels[0]}]")
+            cells = [self._shown(f"{name}[{level}]") for level in levels[:_MOST_LEVELS]]
+            columns.append([f"{name} ({unit})" if unit else name, *cells])
+        padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+        lines = [f"  {'   '.join(row)}".rstrip() for row in zip(*padded, strict=True)]
+        return lines + [f"  and {len(levels) - _MOST_LEVELS:,} more levels"] * (len(levels) > _MOST_LEVELS)
+
     def __repr__(self) -> str:
         lines = [self.form]
-        for name, value in self.constants.items():
-            shown = _with_error(value, self.standard_errors.get(name))
-            lines.append(f"  {name} = {shown} {self.units.get(name, '')}".rstrip())
+        for name in self.constants:
+            if "[" not in name:
+                lines.append(f"  {name} = {self._shown(name)} {self.units.get(name, '')}".rstrip())
+        lines += [line for category in self.levels for line in self._table(category)]
         lines += [f"  {name}: {shown}" for name, shown in self._snapped_rows()]
         if self.chi2 is not None:
             lines.append(f"  χ² = {self.chi2:.4g} for {self.degrees_of_freedom} degrees of freedom")

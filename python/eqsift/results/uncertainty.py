@@ -8,6 +8,7 @@ from eqsift.columns.inputs import Floats
 from eqsift.results.alternatives import Alternatives, alternatives_of
 from eqsift.results.fitted import Fitted, check_fitted
 from eqsift.results.noise import noise_line
+from eqsift.results.propagation import covariance_of, derived
 from eqsift.results.summary import FitSummary
 from eqsift.results.targets import targets_of
 
@@ -49,7 +50,14 @@ class UncertaintyMethods(Fitted):
     @property
     def covariance_(self) -> Floats:
         """The covariance of the fitted constants, in the order of `standard_errors_`."""
-        return np.reshape(self.account_.covariance, (len(self.standard_errors_),) * 2)
+        return covariance_of(self.account_)
+
+    def derive(self, expression: str) -> Any:
+        """The value of an expression in the constants, such as `"log(2)/k"`, and its standard error.
+
+        `k[3]` is one level's constant. If `k` varies and no level is named, the result is a dict by level.
+        """
+        return derived(self.account_, expression)
 
     @property
     def chi2_(self) -> float | None:

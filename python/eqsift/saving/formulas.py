@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from eqsift import _core
-from eqsift.columns.names import VARIABLE, check_distinct, safe_aliases
+from eqsift.columns.names import VARIABLE, check_distinct, safe_aliases, without_indexes
 from eqsift.formula import Formula
 from eqsift.results.alternatives import Alternative
 from eqsift.results.fitted import Fitted
 from eqsift.results.front import Front, Member
+from eqsift.results.grouped import GroupedFormula
 from eqsift.results.summary import FitSummary
 from eqsift.saving.fields import Default, field, fields, without_defaults
 from eqsift.saving.schema import ALTERNATIVE, FIGURES, MOMENT, RELAXED, SEARCH, SUMMARY
@@ -90,6 +91,8 @@ class ResultReader:
         model.choose(pick)
 
     def _formula(self, entry: Any) -> Formula:
+        if isinstance(entry, dict) and isinstance(own := entry.get("account"), dict) and own.get("varying"):
+            return GroupedFormula(self._summary(own), self.aliases)
         return Formula._wrap(_core.Formula(field(entry, "formula", str), self.stored), self.aliases)
 
     def _member(self, entry: Any) -> Member:
@@ -118,12 +121,31 @@ class ResultReader:
         summary = FitSummary(**values)
         count = len(summary.standard_errors)
         is_square = [len(row) for row in summary.covariance] == [count] * count
+        if root := summary.covariance_root:
+            is_square = (
+                len(root) == count and len(set(map(len, root))) == 1 and (is_square or not summary.covariance)
+            )
+        self._check_levels(summary)
         if not (is_square and summary.standard_errors.keys() <= summary.constants.keys()):
             raise ValueError("a formula's constants, standard errors and covariance do not agree")
         if shared := summary.constants.keys() & set(self.aliases.values()) - set(self.stored):
             raise ValueError(f"{min(shared)!r} is the name of both an input and a constant")
-        _core.Formula(summary.expanded, [*self.aliases.values(), *summary.constants])
+        _core.Formula(
+            without_indexes(summary.expanded), [*self.aliases.values(), *summary.constants, *summary.varying]
+        )
         return summary
+
+    def _check_levels(self, summary: FitSummary) -> None:
+        if not (set(summary.varying.values()) == summary.levels.keys() <= self.aliases.keys()):
+            raise ValueError("a formula's categories and levels do not agree")
+        for name, column in summary.varying.items():
+            keys = [f"{name}[{level}]" for level in summary.levels[column]]
+            is_whole = keys and keys == [key for key in summary.standard_errors if key.startswith(f"{name}[")]
+            if (
+                not (name.isidentifier() and is_whole and summary.covariance_root)
+                or name in self.aliases.values()
+            ):
+                raise ValueError(f"{name!r:.40} must have a value for each level of {column!r:.40}")
 
     def _respelled(self, text: str) -> str:
         ours = dict(zip(self.stored, self.aliases.values(), strict=True))

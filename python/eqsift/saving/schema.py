@@ -48,6 +48,14 @@ SUMMARY: dict[str, Any] = {
     "snapped": Default(list[list[float]], []),
     "relaxed": Default(dict, None),
     "cost": Default(float, None),
+    "score": Default(float, None),
+    "on_bounds": Default(list[str], []),
+    "second_solution": Default(dict[str, float], {}),
+    "remaining_gain": Default(float, 0.0),
+    "varying": Default(dict[str, str], {}),
+    "levels": Default(dict[str, list[str]], {}),
+    "covariance_root": Default(list[list[float]], []),
+    "blocks": Default(str, None),
 }
 """The `account` of a formula of `front`."""
 RELAXED: dict[str, Any] = {"expanded": str, "constants": dict[str, float], "covariance": list[float]}

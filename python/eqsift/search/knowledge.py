@@ -1,10 +1,12 @@
 """The options that depend on the table or need Python to read them, as plain data for the engine."""
 
+import json
 import math
 import re
 from collections.abc import Container, Mapping
 from typing import Any
 
+from eqsift import _core
 from eqsift.columns.names import VARIABLE, short_aliases
 from eqsift.columns.units import engine_units
 from eqsift.formula import Formula
@@ -17,8 +19,8 @@ def engine_knowledge(options: SearchOptions, training: Training) -> dict[str, An
     aliases, known = training.aliases, dict[str, Any]()
     if isinstance(options.template, str):
         known["template"] = _with_aliases(options.template, aliases, options.constants or ())
-    if options.bounds is not None:
-        known["bounds"] = plain("bounds", _bounds(options.bounds))
+    if (bounds := bounds_of(options)) is not None:
+        known |= plain("bounds", _bounds(bounds))
     if options.guesses is not None:
         guesses = [options.guesses] if isinstance(options.guesses, str | Formula) else options.guesses
         known["guesses"] = [_with_aliases(str(guess), aliases, options.constants or ()) for guess in guesses]
@@ -38,6 +40,19 @@ def engine_knowledge(options: SearchOptions, training: Training) -> dict[str, An
     if training.known_errors:
         known["known_errors"] = True
     return known
+
+
+def bounds_of(options: SearchOptions, constants: Container[str] | None = None) -> Any:
+    """The user's bounds, over those that a named form has for its constants, or for these of them."""
+    own = getattr(options.template, "bounds", {})
+    own = {name: ends for name, ends in own.items() if constants is None or name in constants}
+    return own | dict(options.bounds or {}) if own else options.bounds
+
+
+def has_function_to_find(options: SearchOptions, training: Training) -> bool:
+    """Whether the template is more than a curve to fit."""
+    settings = options._engine_options(0) | engine_knowledge(options, training)
+    return _core.has_function_to_find(json.dumps(settings), training.identifiers)
 
 
 def _with_aliases(text: str, aliases: dict[str, str], constants: Container[str]) -> str:
@@ -63,11 +78,14 @@ def _with_aliases(text: str, aliases: dict[str, str], constants: Container[str])
     return re.sub(VARIABLE, column, text)
 
 
-def _bounds(bounds: Any) -> dict[str, list[Any]]:
+def _bounds(bounds: Any) -> dict[str, Any]:
+    """The bounds that are numbers, and the pairs of constants that the others keep in order."""
+    numbers, orders = {}, []
     try:
-        return {
-            name: [None if low == -math.inf else low, None if high == math.inf else high]
-            for name, (low, high) in bounds.items()
-        }
+        for name, (low, high) in bounds.items():
+            ends = [(low, -math.inf), (high, math.inf)]
+            numbers[name] = [None if isinstance(end, str) or end == far else end for end, far in ends]
+            orders += [[low, name]] * isinstance(low, str) + [[name, high]] * isinstance(high, str)
     except (AttributeError, TypeError, ValueError):
         raise ValueError('bounds must give (lowest, highest) by name, as in {"b": (0, None)}') from None
+    return {"bounds": numbers, "orders": orders}

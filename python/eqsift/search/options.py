@@ -50,7 +50,11 @@ class SearchOptions:
     structure: Rules on a formula's shape: "costs", "nesting", "argument_size", "required" and "numbers".
     constants: Numbers that formulas may use by name, such as `{"c": 299792458}`.
     template: The form of the answer, such as `"a*exp(-b*t) + f(x, z)"`: `a` and `b` are fitted, `f` is found.
-    bounds: The `(lowest, highest)` value of a template's constants, by name. None leaves a side open.
+    bounds: The `(lowest, highest)` value of a template's constants, by name. None leaves a side open,
+        and the name of another constant keeps the two in order.
+    start: Values of a template's constants to try first, by name.
+    categories: Columns of numbers that label groups, as text does. None goes by names such as `run`.
+    missing: "drop" leaves out the rows with gaps, which are otherwise refused.
     guesses: Formulas to start from.
     units: The unit of each column and named constant, such as `{"v": "m/s"}`. One left out has none.
     target_unit: The unit of `y`. With several targets, a list.
@@ -80,7 +84,10 @@ class SearchOptions:
     structure: Mapping[str, Any] | None = None
     constants: Mapping[str, float] | None = None
     template: str | None = None
-    bounds: Mapping[str, Sequence[float | None]] | None = field(default=None, metadata=_NOT_FOR_ENGINE)
+    bounds: Mapping[str, Sequence[float | str | None]] | None = field(default=None, metadata=_NOT_FOR_ENGINE)
+    start: Mapping[str, float] | None = None
+    categories: Sequence[str] | None = field(default=None, metadata=_NOT_FOR_ENGINE)
+    missing: str | None = field(default=None, metadata=_NOT_FOR_ENGINE)
     guesses: Sequence[str] | None = field(default=None, metadata=_NOT_FOR_ENGINE)
     units: Mapping[str, Any] | Sequence[Any] | None = field(default=None, metadata=_NOT_FOR_ENGINE)
     target_unit: Any = field(default=None, metadata=_NOT_FOR_ENGINE)
@@ -103,6 +110,10 @@ class SearchOptions:
 
     def _check(self) -> None:
         """Refuse a wrong type in the options that the engine never sees."""
+        if self.missing not in (None, "error", "drop"):
+            raise ValueError(f'missing must be "error" or "drop", not {self.missing!r}')
+        if not isinstance(self.start, Mapping | None):
+            raise ValueError('start must give values by name, as in {"k": 0.1}')
         if not (self.callback is None or callable(self.callback)):
             raise ValueError(f"callback must be a function, not {self.callback!r}")
         if not isinstance(self.checkpoint, str | os.PathLike | None):

@@ -1,7 +1,8 @@
 """The arguments of `fit`, checked for shape and type. The engine checks the values."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +13,8 @@ from eqsift.columns.inputs import Columns, Floats, as_columns, as_vector, named_
 from eqsift.columns.names import default_names, match_name, safe_aliases
 from eqsift.columns.units import converted
 from eqsift.search.losses import OwnLoss
+
+GAP_ADVICE = '; to leave out the rows with gaps, pass missing="drop"'
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Training:
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
         inputs = _within_limit(X)
-        target = as_vector(_flattened(y), "y")
+        target = as_vector(flattened(y), "y")
         if len(target) != inputs.rows:
             raise ValueError(f"X has {inputs.rows} rows but y has {len(target)}")
         weights = None if sample_weight is None else as_vector(sample_weight, "sample_weight")
@@ -42,7 +45,9 @@ class Training:
         aliases = safe_aliases(inputs.names or default_names(inputs.width))
         return cls(inputs, target, weights, aliases, sigma is not None)
 
-    def validated_on(self, rows: Any, target_unit: str | None = None) -> "Training":
+    def validated_on(
+        self, rows: Any, target_unit: str | None = None, unread: Collection[str] = ()
+    ) -> "Training":
         """With held-out rows: `(X, y)`, or `(X, y, weights)` where those are `sigma` if the table has it."""
         if not (isinstance(rows, tuple | list) and len(rows) in (2, 3)):
             raise ValueError(
@@ -59,7 +64,10 @@ class Training:
         if table.names is None and table.width != self.inputs.width:
             raise ValueError(f"the validation rows have {table.width} columns, not {self.inputs.width}")
         try:
-            found = {name: table.find(name, self.aliases[name], i) for i, name in enumerate(self.aliases)}
+            found = {
+                name: np.zeros(table.rows) if name in unread else table.find(name, self.aliases[name], i)
+                for i, name in enumerate(self.aliases)
+            }
         except ValueError as error:
             raise ValueError(f"in the validation rows, {error}") from None
         columns = as_columns(found)
@@ -78,15 +86,23 @@ class Training:
 
     def start(self, options: str, spent: float = 0.0) -> _core.Fit:
         """Set up a search, of whose `max_time` `spent` seconds have gone already."""
-        try:
+        with self.refusals():
             return _core.Fit(self, options, spent)
+
+    @contextmanager
+    def refusals(self) -> Iterator[None]:
+        """Put what the engine refuses in the user's terms."""
+        try:
+            yield
         except ValueError as error:
             self.check_loss()
+            is_gap = "contains NaN" in str(error) and not str(error).startswith("validation")
+            cause = str(error) + GAP_ADVICE * is_gap
             # The engine knows a column by its alias, and the user by its name.
             for name, alias in self.aliases.items():
-                if str(error).startswith(known := f"column '{alias}' "):
-                    raise ValueError(f"column {name!r} {str(error).removeprefix(known)}") from None
-            raise
+                if cause.startswith(known := f"column '{alias}' "):
+                    raise ValueError(f"column {name!r} {cause.removeprefix(known)}") from None
+            raise ValueError(cause) from None
 
     def has_failed(self) -> bool:
         """Whether the user's loss function has raised."""
@@ -152,7 +168,8 @@ def _inverse_variances(sigma: Any, weights: Floats | None, rows: int) -> Floats:
     return (1.0 if weights is None else weights) / bars**2
 
 
-def _flattened(y: Any) -> Any:
+def flattened(y: Any) -> Any:
+    """A target of one column as a vector."""
     shape = y.shape if hasattr(y, "shape") else np.asarray(y).shape
     if shape[1:] != (1,):
         return y

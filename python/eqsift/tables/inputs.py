@@ -1,7 +1,7 @@
 """Finding a fitted model's inputs among the columns of a new file."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +38,7 @@ def read_inputs(
     are_named: bool,
     units: Mapping[str, str],
     options: dict[str, Any],
+    categories: Collection[str] = (),
 ) -> NewRows:
     """Read the `needed` ones of a model's inputs `names`, in its `units`.
 
@@ -78,7 +79,9 @@ def read_inputs(
     inputs, given = {}, {name: table.units[own] for name, own in found.items() if own in table.units}
     for name in needed:
         clock = None if found[name] == name else Clock.named(name)
-        if clock:
+        if name in categories:
+            inputs[name] = table.labels_in(found[name])
+        elif clock:
             inputs[name] = clock.elapsed(cells[found[name]])
         else:
             if unit_in(name) and name not in given and not unit_in(found[name]) and is_by_name:

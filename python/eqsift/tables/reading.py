@@ -12,6 +12,7 @@ from types import EllipsisType
 import numpy as np
 import pyarrow as pa
 
+from eqsift.columns.labels import are_repeated
 from eqsift.columns.names import match_name, unit_in
 from eqsift.columns.stamps import are_stamps
 from eqsift.tables.cells import Cells, is_word, matches, trimmed, without_missing
@@ -155,8 +156,15 @@ def _assemble(
     examples = ", ".join(f"{name!r} ({_first_word(text[name])!r})" for name in unused)
     if not numbers and wanted is None:
         raise ValueError("no column holds numbers" + (f"; these hold text: {examples}" if text else ""))
-    if unused and wanted is None:
-        notices.append(f"left out the text column{'s' * (len(unused) > 1)} {examples}")
+    categories = [name for name in unused if _are_labels(text[name])]
+    others = [name for name in unused if name not in categories]
+    for names, notice in [
+        (others, "left out the text column{} {}"),
+        (categories, "read the text column{} {} as labels"),
+    ]:
+        if names and wanted is None:
+            shown = ", ".join(f"{name!r} ({_first_word(text[name])!r})" for name in names)
+            notices.append(notice.format("s" * (len(names) > 1), shown))
     if empty:
         notices.append(f"left out the empty column{'s' * (len(empty) > 1)} {listed(empty)}")
     units = {name: cells.units[places[name]] for name in numbers if places[name] < len(cells.units)}
@@ -169,7 +177,12 @@ def _assemble(
     )
     last = [name for name in places if name not in empty][-1:]
     unread = next((name for name in last if name in unused and _are_nearly_numbers(text[name])), None)
-    return Table(numbers, text, dates, units, cells.lines, notices, source, unread)
+    return Table(numbers, text, dates, units, cells.lines, notices, source, unread, categories)
+
+
+def _are_labels(column: pa.Array) -> bool:
+    is_repeated = are_repeated(len(column.unique()), len(column))
+    return is_repeated and not (are_stamps(column) or _are_nearly_numbers(column))
 
 
 def _are_serial_dates(name: str, values: Floats) -> bool:
@@ -198,4 +211,5 @@ def _without_missing_rows(table: Table) -> Table:
     if not keep.any():
         raise ValueError(f"every row has a missing value ({counts})")
     notice = f"dropped {len(keep) - keep.sum():,} of {len(keep):,} rows with missing values ({counts})"
-    return replace(table.rows(keep), notices=[*table.notices, notice])
+    noted = replace(table, notices=[*table.notices, notice])
+    return replace(noted.rows(keep), with_gaps=None if gaps.keys() & table.dates else noted)

@@ -14,6 +14,7 @@ from eqsift.columns.names import match_name, same_column, unit_in
 from eqsift.columns.stamps import are_stamps
 from eqsift.columns.units import converted
 from eqsift.system.extras import require
+from eqsift.tables.cells import matches, without_missing
 from eqsift.tables.labels import one_spelling
 
 
@@ -53,6 +54,10 @@ class Table:
     """The file's name, without its folder."""
     unread: str | None = None
     """A column of `text` after the last number column, whose cells are nearly numbers."""
+    categories: Sequence[str] = ()
+    """Those of `text` whose labels repeat, and so name groups."""
+    with_gaps: "Table | None" = None
+    """The table before its rows with missing numbers were dropped, if any were."""
 
     @property
     def columns(self) -> list[str]:
@@ -69,12 +74,13 @@ class Table:
         return match_name(typed, [*self.numbers, *self.text])
 
     def split(self, target: str | None = None, *, labels: bool = False) -> tuple[pa.Table, NDArray[Any]]:
-        """`(X, y)` for `fit`: the other number columns and `dates`, with their names, and the target.
+        """`(X, y)` for `fit`: the other number columns, `dates` and `categories`, by name, and the target.
 
         The target is the last number column unless it is named. It may hold text only if `labels` is set.
+        That is for a classifier, which takes no categories.
         """
         name = self.last_column() if target is None else self.name_of(target)
-        return self.inputs([name]), self.target(name, labels=labels)
+        return self.inputs([name], categories=not labels), self.target(name, labels=labels)
 
     def last_column(self, without: Sequence[str] = ()) -> str:
         """The target, if none is named: the last number column that is not in `without`."""
@@ -87,14 +93,23 @@ class Table:
             raise ValueError("no column of numbers is left to be the target")
         return names[-1]
 
-    def inputs(self, without: Sequence[str], only: Sequence[str] = ()) -> pa.Table:
-        """The `dates` and the number columns, or `only` some, other than those that are named.
+    def inputs(
+        self, without: Sequence[str], only: Sequence[str] = (), *, categories: bool = False
+    ) -> pa.Table:
+        """The `dates`, number columns and perhaps `categories`, or `only` some, but for those named.
 
         Each carries its unit in its metadata, from where a model takes it.
         """
-        if names := [name for name in only or [*self.dates, *self.numbers] if name not in without]:
+        if names := [
+            name
+            for name in only or [*self.dates, *self.numbers, *(self.categories if categories else ())]
+            if name not in without
+        ]:
             dates = {name: self[name] for name in names if self.name_of(name) in self.dates}
-            columns = [pa.array(dates[name] if name in dates else self.numbers_in(name)) for name in names]
+            texts = dates | {
+                name: self.labels_in(name) for name in names if categories and name in self.categories
+            }
+            columns = [pa.array(texts[name] if name in texts else self.numbers_in(name)) for name in names]
             units = [{UNIT_KEY: self.units[name]} if name in self.units else None for name in names]
             fields = (pa.field(n, c.type, metadata=u) for n, c, u in zip(names, columns, units, strict=True))
             return pa.table(columns, pa.schema(fields))
@@ -117,7 +132,7 @@ class Table:
         places = np.arange(len(self))[chosen]
         numbers = {name: values[places] for name, values in self.numbers.items()}
         text = {name: column.take(places) for name, column in self.text.items()}
-        return replace(self, numbers=numbers, text=text, lines=self.lines[places])
+        return replace(self, numbers=numbers, text=text, lines=self.lines[places], with_gaps=None)
 
     def like(self, other: "Table") -> "Table":
         """With the names and in the units of the number columns that it shares with another file."""
@@ -137,6 +152,14 @@ class Table:
             example = self.text[name][0].as_py()
             raise ValueError(f"column {name!r} holds text, not numbers ({example!r} on line {self.lines[0]})")
         return self.numbers[name]
+
+    def labels_in(self, name: str) -> NDArray[Any]:
+        """A column as labels, with None for a gap. `none` is a treatment's usual name, and so is a label."""
+        if name in self.numbers:
+            return self.numbers[name]
+        column = self.text[name].cast(pa.string())
+        is_gap = np.asarray(without_missing(column).is_null()) & ~matches(column, "(?i)^none$")
+        return np.where(is_gap, np.array(None), one_spelling(column.fill_null(""), name))
 
     def to_pandas(self) -> Any:
         """The number columns as a data frame. It needs pandas."""

@@ -1,7 +1,7 @@
 //! `Formula`: a tree over numbered inputs, which Python pairs with names.
 
 use eqsift_core::formula::{self, Layout, NotFinite, Op};
-use eqsift_core::regression::formula_variance;
+use eqsift_core::regression::formula_slopes;
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
@@ -55,20 +55,18 @@ impl Formula {
         self.0.nodes().iter().map(|node| (name(node.op), node.input, node.value)).collect()
     }
 
-    /// The variance of the predictions on each of `rows` rows. The inputs are `columns`, and then `constants`, of
-    /// which the first have this `covariance`.
-    fn variance<'py>(
+    /// The slopes in the `wanted` inputs on each of `rows` rows, row by row. A column may hold one value for all.
+    fn slopes<'py>(
         &self,
         py: Python<'py>,
         columns: Vec<PyReadonlyArray1<'py, f64>>,
         rows: usize,
-        constants: Vec<f64>,
-        covariance: Vec<f64>,
+        wanted: Vec<usize>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let columns = columns.iter().map(|column| column.as_slice()).collect::<Result<Vec<_>, _>>()?;
-        let mut variances = vec![0.0; rows];
-        py.detach(|| formula_variance(&self.0, &columns, &constants, &covariance, &mut variances));
-        Ok(PyArray1::from_vec(py, variances))
+        let mut slopes = vec![0.0; rows * wanted.len()];
+        py.detach(|| formula_slopes(&self.0, &columns, &wanted, &mut slopes));
+        Ok(PyArray1::from_vec(py, slopes))
     }
 
     /// `table` is C-contiguous.

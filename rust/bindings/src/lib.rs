@@ -4,6 +4,7 @@ mod error;
 mod evolve;
 mod fit;
 mod formula;
+mod groups;
 mod interrupt;
 mod json;
 mod outcome;
@@ -24,6 +25,9 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(formula::operators, module)?)?;
     module.add_function(wrap_pyfunction!(formula::core_count, module)?)?;
     module.add("MAX_COLUMNS", eqsift_core::regression::MAX_COLUMNS)?;
+    module.add("MAX_LEVELS", eqsift_core::regression::MAX_LEVELS)?;
+    module.add_function(wrap_pyfunction!(groups::fit_groups, module)?)?;
+    module.add_function(wrap_pyfunction!(groups::has_function_to_find, module)?)?;
     module.add_class::<fit::Fit>()?;
     module.add_class::<fit::Snapshot>()?;
     module.add_class::<rules::RuleProblem>()?;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::prior::Template;
 use super::{Structure, Units};
 use crate::error::suggest;
 use crate::evolution::{Fitness, MAX_ISLANDS, Threads};
@@ -61,6 +62,10 @@ pub struct Options {
     pub template: Option<String>,
     /// The lowest and highest value of the template's constants, by name.
     pub bounds: BTreeMap<String, [Option<f64>; 2]>,
+    /// Pairs of the template's constants, of which the first must not pass the second.
+    pub orders: Vec<[String; 2]>,
+    /// Values of the template's constants to try first, by name.
+    pub start: BTreeMap<String, f64>,
     /// Formulas to start from.
     pub guesses: Vec<String>,
     /// Numbers that formulas may use by name.
@@ -98,6 +103,8 @@ impl Default for Options {
             preset_settings: Default::default(),
             template: None,
             bounds: BTreeMap::new(),
+            orders: Vec::new(),
+            start: BTreeMap::new(),
             guesses: Vec::new(),
             constants: BTreeMap::new(),
             units: None,
@@ -172,6 +179,13 @@ impl Options {
         Definitions::new(
             self.operators.iter().flatten().map(String::as_str).filter(|text| text.contains('=')),
         )
+    }
+
+    /// Whether the template, over columns of these names, has a function to search for.
+    pub fn has_function_to_find(&self, columns: &[String]) -> Result<bool> {
+        let Some(text) = &self.template else { return Ok(true) };
+        let names: Vec<String> = columns.iter().chain(self.constants.keys()).cloned().collect();
+        Ok(!Template::read(text, &names, columns.len(), &self.definitions()?)?.holes.is_empty())
     }
 
     /// The loss that was set, or else the earlier search's or the usual one.

@@ -78,7 +78,7 @@ pub struct Relaxed {
 }
 
 /// What is known of one formula beyond its errors.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     /// The formula with its constants and the user's operators by name.
     pub form: String,
@@ -88,6 +88,16 @@ pub struct Summary {
     pub constants: Vec<Constant>,
     /// The covariance of the fitted constants, row by row.
     pub covariance: Vec<f64>,
+    /// A root `L` of that covariance `L Lᵀ`, row by row, if the covariance itself keeps too few digits.
+    pub covariance_root: Vec<f64>,
+    /// The constants that sit on a bound.
+    pub on_bounds: Vec<String>,
+    /// For a curve fit, other values of the fitted constants that fit as well, if any were found.
+    pub second_solution: Vec<f64>,
+    /// For a curve fit, the nats that its constants fall short of a minimum by.
+    pub remaining_gain: f64,
+    /// The nats that it takes to describe the whole formula and then the target. It compares fits of one table.
+    pub score: f64,
     /// Each number that was snapped to a simple value, and the standard error that it would have if it were fitted.
     pub snapped: Vec<(f64, f64)>,
     /// For the pick, the doubt that its simple numbers and its lack of an offset hide.

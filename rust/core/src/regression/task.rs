@@ -71,7 +71,10 @@ impl Task {
     }
 
     pub fn optimizer(&self) -> Optimizer<'_> {
-        Optimizer::new(&self.prior.template.bounds)
+        let template = &self.prior.template;
+        let mut optimizer = Optimizer::new(&template.bounds);
+        (optimizer.orders, optimizer.is_careful) = (&template.orders, template.holes.is_empty());
+        optimizer
     }
 
     pub fn algebra(&self) -> Algebra<'_> {

@@ -1,14 +1,18 @@
-//! Normal equations, summed over chunks of rows.
+//! Normal equations, summed over chunks of rows. Where they have lost their digits, a factorisation stands in.
+
+use std::borrow::Cow;
 
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 
-use super::Unknowns;
+use super::{Factorisation, Unknowns};
 use crate::simd::vectors;
 
 /// For each unknown, this keeps the equations solvable where some are redundant.
 const RIDGE: f64 = 2e-15;
 /// A direction of the unknowns that moves the predictions by less than this share is not determined.
 const SINGULAR: f64 = 1e-14;
+/// Normal equations keep enough digits if each column differs from a mix of the others by this share.
+const WELL_CONDITIONED: f64 = 1e-4;
 
 /// A tree's loss, and how it changes with the unknowns.
 #[derive(Debug, Clone)]
@@ -20,6 +24,7 @@ pub struct Curvature {
     /// Half the Hessian of the summed loss, and half its negative gradient.
     hessian: DMatrix<f64>,
     pub(super) descent: DVector<f64>,
+    pub(super) factorisation: Option<Factorisation>,
 }
 
 /// A [`Curvature`] to which rows are still being added.
@@ -33,7 +38,7 @@ impl<'a> Sums<'a> {
     pub fn new(unknowns: &'a Unknowns) -> Self {
         let count = unknowns.count();
         let (hessian, descent) = (DMatrix::zeros(count, count), DVector::zeros(count));
-        let total = Curvature { loss: 0.0, rows: 0, hessian, descent };
+        let total = Curvature { loss: 0.0, rows: 0, hessian, descent, factorisation: None };
         Self { slots: &unknowns.slots, dots: vec![0.0; unknowns.slots.len() + 1], total }
     }
 
@@ -41,8 +46,16 @@ impl<'a> Sums<'a> {
     pub fn add(&mut self, rows: usize, loss: f64, matrix: &[f64]) {
         let Self { slots, dots, total } = self;
         (total.rows, total.loss) = (total.rows + rows, total.loss + loss);
-        for (index, column) in matrix.chunks(matrix.len() / dots.len()).skip(1).enumerate() {
-            vectors::dots(matrix, column, &mut dots[..index + 2]);
+        let (stride, mut matrix) = (matrix.len() / dots.len(), Cow::Borrowed(matrix));
+        for index in 0..slots.len() {
+            let column = (index + 1) * stride..(index + 2) * stride;
+            vectors::dots(&matrix, &matrix[column.clone()], &mut dots[..index + 2]);
+            if !dots[index + 1].is_finite() && loss.is_finite() {
+                // A finite value with no finite slope, as of `1/(1 + k/x)` at zero, stays put however the unknowns move.
+                let slopes = matrix.to_mut()[column.clone()].iter_mut();
+                slopes.filter(|slope| !slope.is_finite()).for_each(|slope| *slope = 0.0);
+                vectors::dots(&matrix, &matrix[column], &mut dots[..index + 2]);
+            }
             total.descent[slots[index]] += dots[0];
             for (other, dot) in dots[1..index + 2].iter().enumerate() {
                 total.hessian[(slots[index], slots[other])] += dot;
@@ -52,13 +65,14 @@ impl<'a> Sums<'a> {
     }
 
     pub fn finish(self) -> Curvature {
-        let Curvature { loss, rows, mut hessian, mut descent } = self.total;
+        let Curvature { loss, rows, mut hessian, mut descent, factorisation } = self.total;
         hessian.iter_mut().chain(&mut descent).filter(|sum| !sum.is_finite()).for_each(|sum| *sum = 0.0);
         Curvature {
             loss: if loss.is_finite() { loss / rows as f64 } else { f64::INFINITY },
             rows,
             hessian,
             descent,
+            factorisation,
         }
     }
 }
@@ -77,6 +91,27 @@ impl Curvature {
         let mut unit = rescaled(&self.hessian, scales);
         unit.set_partial_diagonal((0..scales.len()).map(|i| 1.0 + damping(i) + RIDGE * scales.len() as f64));
         unit.cholesky()
+    }
+
+    /// Whether the normal equations keep enough digits, and no square has left float64's range.
+    pub(super) fn is_accurate(&self) -> bool {
+        let is_firm = |factors: Cholesky<f64, Dyn>| {
+            factors.l_dirty().diagonal().iter().all(|&pivot| pivot > WELL_CONDITIONED)
+        };
+        self.hessian.diagonal().iter().all(|square| (1e-200..1e200).contains(square))
+            && self.factors(&self.scales(|_| true), |_| 0.0).is_some_and(is_firm)
+    }
+
+    /// The fall in the mean loss that a step promises.
+    pub(super) fn promise(&self, step: &DVector<f64>) -> f64 {
+        let exact = self.factorisation.as_ref().map(|factor| factor.promise(step.as_slice()));
+        exact.unwrap_or_else(|| step.dot(&self.descent)) / self.rows as f64
+    }
+
+    /// A root `L` of the covariance `L Lᵀ`, if the normal equations would not do, and which unknowns are determined.
+    pub fn covariance_root(&self) -> Option<(DMatrix<f64>, Vec<bool>)> {
+        let (rows, is_determined) = self.factorisation.as_ref()?.covariance_root();
+        Some((DMatrix::from_fn(rows.len(), rows.len(), |i, j| rows[i][j]), is_determined))
     }
 
     /// The step to the minimum. `damping` holds back each unknown, and freezes those where it is `None`.

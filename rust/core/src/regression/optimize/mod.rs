@@ -1,6 +1,8 @@
 //! The one optimizer of a tree's numbers: under any loss, with bounds, and with numbers that stand twice.
 
 mod curvature;
+mod factorisation;
+mod limits;
 mod marquardt;
 pub mod starts;
 mod unknowns;
@@ -8,6 +10,9 @@ mod unknowns;
 use std::time::Instant;
 
 pub use self::curvature::{Curvature, Sums};
+pub use self::factorisation::{Factorisation, Order, norm};
+pub use self::limits::{keep_within, on_limits};
+pub use self::marquardt::Damping;
 pub use self::unknowns::{Unknowns, named_constant};
 use super::clock::has_passed;
 use super::data::statistics::{DEVIATION_IN_MEDIANS, quantile};
@@ -17,7 +22,7 @@ use crate::formula::{Columns, Evaluator, Node};
 use crate::simd::{Buffer, vectors};
 
 /// Huber's usual threshold, 1.345 standard deviations, in median absolute errors of Gaussian noise.
-const HUBER_MEDIANS: f64 = 1.345 * DEVIATION_IN_MEDIANS;
+pub const HUBER_MEDIANS: f64 = 1.345 * DEVIATION_IN_MEDIANS;
 /// How many stages a fit may add while each cuts the usual error sharply.
 const MORE_STAGES: i32 = 8;
 
@@ -61,6 +66,10 @@ impl Effort {
 pub struct Optimizer<'a> {
     /// The lowest and highest value of each of a template's constants.
     pub bounds: &'a [[f64; 2]],
+    /// Pairs of a template's constants, of which the first must not pass the second.
+    pub orders: &'a [[usize; 2]],
+    /// Whether to factorise the slopes where normal equations lose their digits. That takes a slower second pass.
+    pub is_careful: bool,
     /// Errors under this count as squares, where the loss has a kink or a threshold.
     pub width: f64,
     /// When to stop improving a fit.
@@ -138,7 +147,19 @@ impl<'a> Optimizer<'a> {
             let (total, matrix) = self.linearise(nodes, unknowns.slots.len(), objective.loss, rows);
             sums.add(rows.count(), total, matrix);
         });
-        sums.finish()
+        let mut curvature = sums.finish();
+        // Only a factorisation takes steps that keep constants in order.
+        let is_needed = || !self.orders.is_empty() || (self.is_careful && !curvature.is_accurate());
+        if unknowns.count() > 0 && curvature.loss.is_finite() && is_needed() {
+            let mut factorisation = Factorisation::new(0, 0, unknowns.count());
+            objective.rows.each_chunk(nodes, &mut |nodes, rows| {
+                let matrix = self.linearise(nodes, unknowns.slots.len(), objective.loss, rows).1;
+                factorisation.add_matrix(matrix, rows.count(), &unknowns.slots);
+            });
+            (curvature.descent, curvature.factorisation) =
+                (factorisation.descent().into(), Some(factorisation));
+        }
+        curvature
     }
 
     /// The mean loss. Infinite if the tree is not finite on every row.
@@ -184,6 +205,33 @@ impl<'a> Optimizer<'a> {
     /// The lowest and highest value that a parameter may have.
     pub fn range(&self, node: &Node) -> [f64; 2] {
         named_constant(node).and_then(|index| self.bounds.get(index).copied()).unwrap_or([f64::MIN, f64::MAX])
+    }
+
+    /// The pairs of a tree's unknowns that must stay in order.
+    fn ordered(&self, nodes: &[Node], unknowns: &Unknowns) -> Vec<[usize; 2]> {
+        let slot =
+            |constant| unknowns.positions.iter().position(|&at| named_constant(&nodes[at]) == Some(constant));
+        self.orders.iter().filter_map(|&[lower, upper]| Some([slot(lower)?, slot(upper)?])).collect()
+    }
+
+    /// Gives each unknown the value `wanted(unknown, its value)`, or the nearest that the bounds allow.
+    fn set_within(&self, nodes: &mut [Node], unknowns: &Unknowns, wanted: impl Fn(usize, f64) -> f64) {
+        let first = |slot: usize| &nodes[unknowns.positions[slot]];
+        let mut values: Vec<f64> =
+            (0..unknowns.count()).map(|slot| wanted(slot, first(slot).value)).collect();
+        keep_within(&mut values, |slot| self.range(first(slot)), &self.ordered(nodes, unknowns));
+        unknowns.set(nodes, |slot, _| values[slot]);
+    }
+
+    /// Whether each of a tree's unknowns sits on a bound.
+    pub fn on_bounds(&self, nodes: &[Node]) -> Vec<bool> {
+        let unknowns = Unknowns::of(nodes);
+        let values: Vec<f64> = unknowns.positions.iter().map(|&position| nodes[position].value).collect();
+        on_limits(
+            &values,
+            |slot| self.range(&nodes[unknowns.positions[slot]]),
+            &self.ordered(nodes, &unknowns),
+        )
     }
 
     pub fn is_late(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use super::{Effort, Objective, Optimizer, Unknowns};
+use super::{Effort, Objective, Optimizer, Unknowns, named_constant};
 use crate::evolution::Rng;
 use crate::formula::{Node, Op, tree};
 use crate::regression::data::Rows;
@@ -19,20 +19,57 @@ pub fn restart(
     objective: Objective,
     rng: &mut Rng,
 ) -> (Vec<Node>, f64) {
+    let unknowns = Unknowns::of(from);
+    let open = |nodes: &mut [Node], rng: &mut Rng| {
+        // Constants that are written side by side tend to describe one feature, so they are drawn together.
+        let first = rng.random_range(0..unknowns.count().max(1));
+        let drawn = if keeps_most { first..first + rng.random_range(1..=4) } else { 0..usize::MAX };
+        unknowns.set(nodes, |slot, node| {
+            if drawn.contains(&slot) && (node.input > 0 || !keeps_most) { f64::NAN } else { node.value }
+        });
+    };
+    minimum(from, open, optimizer, objective, rng)
+}
+
+/// One local minimum, from the `given` value of each of the template's constants that has one, and new ones for the rest.
+pub fn from_given(
+    from: &[Node],
+    given: &[Option<f64>],
+    optimizer: &mut Optimizer,
+    objective: Objective,
+    rng: &mut Rng,
+) -> (Vec<Node>, f64) {
+    let start = |node: &Node| *given.get(named_constant(node)?)?;
+    let open = |nodes: &mut [Node], _: &mut Rng| {
+        Unknowns::of(from).set(nodes, |_, node| start(node).unwrap_or(f64::NAN))
+    };
+    minimum(from, open, optimizer, objective, rng)
+}
+
+/// Descends from the best of a few draws. `open` sets the numbers to draw to NaN.
+fn minimum(
+    from: &[Node],
+    open: impl Fn(&mut [Node], &mut Rng),
+    optimizer: &mut Optimizer,
+    objective: Objective,
+    rng: &mut Rng,
+) -> (Vec<Node>, f64) {
     let (unknowns, rows) = (Unknowns::of(from), objective.rows.sample());
     let linear = unknowns.linear(from);
     let size = root_mean_square(rows.targets());
     let mut best = (from.to_vec(), f64::INFINITY);
     for _ in 0..rng.random_range(1..=MOST_DRAWS) {
         let mut nodes = from.to_vec();
-        // Constants that are written side by side tend to describe one feature, so they are drawn together.
-        let first = rng.random_range(0..unknowns.count().max(1));
-        let drawn = if keeps_most { first..first + rng.random_range(1..=4) } else { 0..usize::MAX };
-        unknowns.set(&mut nodes, |slot, node| {
-            if drawn.contains(&slot) && (node.input > 0 || !keeps_most) { f64::NAN } else { node.value }
-        });
+        open(&mut nodes, rng);
         let root = nodes.len() - 1;
         Draw { nodes: &mut nodes, optimizer, rows, rng }.aim(root, size);
+        let mut values: Vec<f64> = unknowns.positions.iter().map(|&position| nodes[position].value).collect();
+        // Equal values are often a pole of the form, so a pair in the wrong order changes places.
+        for [lower, upper] in optimizer.ordered(&nodes, &unknowns) {
+            (values[lower], values[upper]) =
+                (values[lower].min(values[upper]), values[lower].max(values[upper]));
+        }
+        optimizer.set_within(&mut nodes, &unknowns, |slot, _| values[slot]);
         let loss = optimizer.project(&mut nodes, &unknowns, &linear, objective).loss;
         if loss < best.1 {
             best = (nodes, loss);
@@ -55,8 +92,11 @@ pub fn prefer_positive(nodes: &mut [Node], optimizer: &mut Optimizer, rows: &Row
         };
         if pair.iter().all(may_flip) {
             let mut flipped = nodes.to_vec();
-            unknowns
-                .set(&mut flipped, |slot, node| if pair.contains(&slot) { -node.value } else { node.value });
+            optimizer.set_within(
+                &mut flipped,
+                &unknowns,
+                |slot, value| if pair.contains(&slot) { -value } else { value },
+            );
             let is_alike = |(new, old): (&f64, &f64)| (new - old).abs() <= 1e-13 * old.abs();
             if optimizer.values(&flipped, &rows.inputs).iter().zip(&values).all(is_alike) {
                 nodes.copy_from_slice(&flipped);

@@ -58,10 +58,11 @@ impl Prior {
         table.definitions = Some(definitions.clone());
         let mut template = match &options.template {
             Some(text) => Template::read(text, &names, given, &definitions)?,
-            None if options.bounds.is_empty() => Template::free(names.len()),
-            None => return Err(Error::Option("bounds are for the constants of a template".into())),
+            None if options.bounds.is_empty() && options.start.is_empty() => Template::free(names.len()),
+            None => return Err(Error::Option("bounds and start are for the constants of a template".into())),
         };
-        template.bound(&options.bounds)?;
+        template.bound(&options.bounds, &options.orders)?;
+        template.start_at(&options.start)?;
         let guesses = options.guesses.iter().map(|text| read_guess(text, &names, &template, &definitions));
         let guesses = guesses.map(|guess| Ok(table.recentred(&guess?))).collect::<Result<_>>()?;
         let mut rules = Rules::new(&options.structure, &names, &definitions)?;

@@ -8,6 +8,7 @@ use std::ops::Range;
 use crate::error::suggest;
 use crate::formula::{Definitions, Node, Op, Unknown, reserved_names, tree};
 use crate::regression::data::Centred;
+use crate::regression::optimize::keep_within;
 use crate::{Error, Result};
 
 const MAX_CONSTANTS: usize = 64;
@@ -49,6 +50,10 @@ pub struct Template {
     pub constants: Vec<String>,
     /// The lowest and highest value of each constant.
     pub bounds: Vec<[f64; 2]>,
+    /// Pairs of constants, of which the first must not pass the second.
+    pub orders: Vec<[usize; 2]>,
+    /// The value of each constant to try first, if it has one.
+    pub start: Vec<Option<f64>>,
 }
 
 impl Template {
@@ -56,7 +61,8 @@ impl Template {
     pub fn free(width: usize) -> Self {
         let hole = Hole { name: "the formula".into(), arguments: (0..width).collect() };
         let skeleton = vec![Node::input(width)];
-        Self { skeleton, width, holes: vec![hole], constants: Vec::new(), bounds: Vec::new() }
+        let (constants, bounds, orders, start) = Default::default();
+        Self { skeleton, width, holes: vec![hole], constants, bounds, orders, start }
     }
 
     /// Reads a template over the columns `names`, of which those from `given` on are named constants.
@@ -151,18 +157,49 @@ impl Template {
         Ok(())
     }
 
-    /// Sets the bounds of constants by name. `None` leaves a side open.
-    pub fn bound(&mut self, bounds: &BTreeMap<String, [Option<f64>; 2]>) -> Result<()> {
+    /// The position of a constant that an option names.
+    fn constant(&self, option: &str, name: &str) -> Result<usize> {
+        self.constants.iter().position(|known| known == name).ok_or_else(|| {
+            let hint = suggest(name, self.constants.iter().map(String::as_str));
+            Error::Option(format!("{option}: '{name}' is not a constant of the template: {hint}"))
+        })
+    }
+
+    /// Sets the values to try first, by name.
+    pub fn start_at(&mut self, start: &BTreeMap<String, f64>) -> Result<()> {
+        self.start = vec![None; self.constants.len()];
+        for (name, &value) in start {
+            let index = self.constant("start", name)?;
+            if !(self.bounds[index][0]..=self.bounds[index][1]).contains(&value) {
+                return Err(Error::Option(format!("start: that of '{name}' is outside its bounds")));
+            }
+            self.start[index] = Some(value);
+        }
+        Ok(())
+    }
+
+    /// Sets the bounds of constants by name, where `None` leaves a side open, and the pairs that stay in order.
+    pub fn bound(
+        &mut self,
+        bounds: &BTreeMap<String, [Option<f64>; 2]>,
+        orders: &[[String; 2]],
+    ) -> Result<()> {
         for (name, [low, high]) in bounds {
-            let index = self.constants.iter().position(|known| known == name).ok_or_else(|| {
-                let hint = suggest(name, self.constants.iter().map(String::as_str));
-                Error::Option(format!("bounds: '{name}' is not a constant of the template: {hint}"))
-            })?;
+            let index = self.constant("bounds", name)?;
             let (low, high) = (low.unwrap_or(f64::MIN), high.unwrap_or(f64::MAX));
             if low > high {
                 return Err(Error::Option(format!("bounds: those of '{name}' are in the wrong order")));
             }
             self.bounds[index] = [low, high];
+        }
+        for [lower, upper] in orders {
+            self.orders.push([self.constant("bounds", lower)?, self.constant("bounds", upper)?]);
+        }
+        let mut values = vec![0.0; self.constants.len()];
+        keep_within(&mut values, |index| self.bounds[index], &self.orders);
+        if let Some(&[lower, upper]) = self.orders.iter().find(|pair| values[pair[0]] > values[pair[1]]) {
+            let [lower, upper] = [lower, upper].map(|index| &self.constants[index]);
+            return Err(Error::Option(format!("bounds: they leave '{upper}' no value from '{lower}' up")));
         }
         Ok(())
     }

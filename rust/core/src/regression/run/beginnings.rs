@@ -16,6 +16,8 @@ use crate::{Error, Result};
 
 /// The most rows on which starting values are compared.
 const START_ROWS: usize = 600;
+/// After this many attempts, the starting values that the user gave are taken not to give a finite formula.
+const GIVEN_ATTEMPTS: usize = 20;
 /// How many starts a curve fit makes in one round.
 pub const STARTS: usize = 32;
 
@@ -62,14 +64,9 @@ pub fn first_front(task: &Task, projections: &[Projection], seed: u64) -> Result
         if template.has_form() {
             let (loss, rows) = start_objective(task, &Weights::default(), Weighting::Given);
             polisher.optimizer.width = 0.1 * task.data.size;
-            nodes = starts::restart(
-                &nodes,
-                false,
-                &mut polisher.optimizer,
-                Objective { loss, rows: &rows },
-                &mut rng,
-            )
-            .0;
+            let given = if attempt < GIVEN_ATTEMPTS { &template.start[..] } else { &[] };
+            let objective = Objective { loss, rows: &rows };
+            nodes = starts::from_given(&nodes, given, &mut polisher.optimizer, objective, &mut rng).0;
         }
         polisher.optimizer.width = task.data.size;
         let objective = Objective { loss: &task.likelihood.loss, rows: task.data.searched() };

@@ -69,6 +69,7 @@ pub fn results(task: &Task, front: &Front, threads: &Threads, deadline: Option<I
     // The pick and the simplest formula must still be measured when the time is up.
     let measuring =
         2.0 * pace(task, entries[0]) * (data.table.rows() * (entries[0].formula.nodes().len() + 8)) as f64;
+    let end = deadline;
     let deadline = deadline
         .filter(|_| !data.is_small())
         .map(|end| end.checked_sub(Duration::from_secs_f64(measuring)).unwrap_or(end));
@@ -82,7 +83,15 @@ pub fn results(task: &Task, front: &Front, threads: &Threads, deadline: Option<I
             1.. if has_passed(deadline) && Some(entry.complexity) != simplest => return None,
             _ => refitted(task, data, entry, threshold, deadline),
         };
-        reporter.described(&nodes, entry, index == 0)
+        let (member, mut summary) = reporter.described(&nodes, entry, index == 0)?;
+        if task.prior.template.holes.is_empty() {
+            let (mut optimizer, errors) = (task.optimizer(), summary.constants.iter().map(|own| own.error));
+            optimizer.deadline = end;
+            let errors: Vec<f64> = errors.collect();
+            summary.second_solution =
+                summary::second_solution(task, data, &nodes, &entry.noise, &errors, &mut optimizer);
+        }
+        Some((member, summary))
     });
     let outliers = outliers.iter().map(|&row| task.users_row(row)).collect();
     let Some(pick) = finished[0].clone() else {
@@ -184,7 +193,7 @@ fn refitted(
     let ((mut nodes, is_settled), has_constants) =
         (polisher.presented(entry), !task.prior.template.constants.is_empty());
     let optimizer: &mut Optimizer = &mut polisher.optimizer;
-    optimizer.deadline = deadline;
+    (optimizer.deadline, optimizer.is_careful) = (deadline, has_constants);
     if !is_settled && !optimizer.is_late() {
         summary::with_objective(
             task,

@@ -36,7 +36,7 @@ pub(super) struct Description {
 
 impl Polisher<'_> {
     /// The costs for a formula with this noise and so many unknowns on so many rows, or for an exact one.
-    pub(super) fn alphabet(&self, fit: Option<(&Noise, usize, usize)>) -> Alphabet {
+    pub fn alphabet(&self, fit: Option<(&Noise, usize, usize)>) -> Alphabet {
         // The unknowns share the target's spread between them.
         let number = |(noise, unknowns, rows): (&Noise, usize, usize)| {
             (rows as f64 * self.task.likelihood.signal_to_noise(noise) / unknowns.max(1) as f64).ln_1p() / 2.0

@@ -6,12 +6,14 @@ use crate::formula::Node;
 use crate::regression::data::Rows;
 use crate::regression::data::statistics::quantile;
 use crate::regression::noise::{Loss, SQUARED};
-use crate::regression::optimize::{Curvature, Objective, Optimizer, Unknowns};
+use crate::regression::optimize::{Curvature, Objective, Optimizer, Unknowns, norm};
 
 /// The covariance of a tree's unknowns, over the directions that the rows determine.
 #[derive(Clone)]
 pub struct Covariance {
     pub matrix: DMatrix<f64>,
+    /// `L` in `L Lᵀ`, if the matrix keeps too few digits.
+    pub root: Option<DMatrix<f64>>,
     is_determined: Vec<bool>,
 }
 
@@ -28,8 +30,20 @@ pub struct Errors<'a> {
 impl Covariance {
     /// The inverse of a curvature, times `variance`.
     pub fn of(curvature: &Curvature, variance: f64) -> Self {
+        if let Some((root, is_determined)) = curvature.covariance_root() {
+            return Self::from_root(root * variance.sqrt(), is_determined);
+        }
         let (inverse, is_determined) = curvature.determined_covariance();
-        Self { matrix: inverse * variance, is_determined }
+        Self { matrix: inverse * variance, root: None, is_determined }
+    }
+
+    fn from_root(root: DMatrix<f64>, is_determined: Vec<bool>) -> Self {
+        Self { matrix: &root * root.transpose(), root: Some(root), is_determined }
+    }
+
+    pub fn scale(&mut self, factor: f64) {
+        self.matrix *= factor;
+        self.root.iter_mut().for_each(|root| *root *= factor.sqrt());
     }
 
     /// The sandwich estimate `H⁻¹ V H⁻¹`, from the Hessian `H` of the loss and the variance `V` of its gradient.
@@ -69,6 +83,10 @@ impl Covariance {
                 .enumerate()
                 .for_each(|(place, sum)| *sum += finite(column[row(place)]));
         }
+        let inverse = Self::of(&hessian, 1.0);
+        if let Some(root) = &inverse.root {
+            gradients *= root;
+        }
         // Each row's gradient with those of the earlier rows, which fade by the correlation at each step.
         let (mut filtered, fading) =
             (gradients.clone(), errors.correlation.map_or(0.0, |(coefficient, _)| coefficient));
@@ -76,15 +94,24 @@ impl Covariance {
             (1..rows.count()).for_each(|place| column[place] += fading * column[place - 1]);
         }
         let shared = gradients.tr_mul(&filtered);
-        let (variance, inverse) =
-            (&shared + shared.transpose() - gradients.tr_mul(&gradients), Self::of(&hessian, 1.0));
+        let mut variance = &shared + shared.transpose() - gradients.tr_mul(&gradients);
+        if let Some(root) = &inverse.root {
+            // Unknowns that are not determined have no variance of their own.
+            let ridge = 1e-12 * variance.diagonal().amax();
+            variance.set_diagonal(&variance.diagonal().add_scalar(ridge));
+            let mixed = variance.cholesky().map(|factors| root * factors.l());
+            return Self::from_root(mixed.unwrap_or_else(|| root * f64::NAN), inverse.is_determined);
+        }
         Self { matrix: &inverse.matrix * variance * &inverse.matrix, ..inverse }
     }
 
     /// The unknowns' standard errors.
     pub fn errors(&self) -> Vec<f64> {
         let error = |(index, &is_determined): (usize, &bool)| match is_determined {
-            true => self.matrix[(index, index)].sqrt(),
+            true => match &self.root {
+                Some(root) => norm(root.row(index).iter().copied()),
+                None => self.matrix[(index, index)].sqrt(),
+            },
             false => f64::INFINITY,
         };
         self.is_determined.iter().enumerate().map(error).collect()

@@ -1,54 +1,42 @@
-//! The variance of a formula's predictions, from that of its constants.
-
-use nalgebra::DMatrix;
+//! The slopes of a formula in some of its inputs, from which the variance of its predictions follows.
 
 use crate::formula::{Columns, Evaluator, Formula, Node, Op};
 use crate::simd::Buffer;
 
 const BLOCK_ROWS: usize = 512;
 
-/// Writes `gᵀ C g` for each row of `columns`, where `g` holds the slopes in the fitted constants and `C` is their
-/// `covariance`, row by row. The inputs of `form` are the columns and then the `constants`, the fitted ones first.
-pub fn formula_variance(
-    form: &Formula,
-    columns: &[&[f64]],
-    constants: &[f64],
-    covariance: &[f64],
-    out: &mut [f64],
-) {
-    let (count, mut slots) = (covariance.len().isqrt(), Vec::new());
-    let mut bound = |node: &Node| match (node.input as usize).checked_sub(columns.len()) {
-        Some(slot) if node.op == Op::Input && slot < count => {
-            (slots.push(slot), Node::parameter(constants[slot])).1
+/// Writes the slopes of `form` in its `wanted` inputs, row by row. Each of `columns` holds a value for each row, or
+/// one for all.
+pub fn formula_slopes(form: &Formula, columns: &[&[f64]], wanted: &[usize], out: &mut [f64]) {
+    let (mut nodes, mut slots) = (Vec::new(), Vec::new());
+    for &node in form.nodes() {
+        nodes.push(if node.is_number() { Node::constant(node.value) } else { node });
+        // The evaluator gives slopes in parameters, so one of zero is added to the input.
+        if let Some(slot) =
+            wanted.iter().position(|&input| node.op == Op::Input && input == node.input as usize)
+        {
+            nodes.extend([Node::parameter(0.0), Op::Add.into()]);
+            slots.push(slot);
         }
-        Some(slot) if node.op == Op::Input => Node::constant(constants[slot]),
-        _ if node.is_number() => Node::constant(node.value),
-        _ => *node,
-    };
-    let nodes: Vec<Node> = form.nodes().iter().map(&mut bound).collect();
-    let (covariance, mut evaluator) =
-        (DMatrix::from_row_slice(count, count, covariance), Evaluator::<f64>::default());
-    for (block, out) in out.chunks_mut(BLOCK_ROWS).enumerate() {
-        let rows: Vec<u32> = (0..out.len()).map(|row| (block * BLOCK_ROWS + row) as u32).collect();
-        let inputs = Columns::gather(columns, &rows);
+    }
+    let (count, mut evaluator) = (wanted.len().max(1), Evaluator::<f64>::default());
+    for (block, out) in out.chunks_mut(BLOCK_ROWS * count).enumerate() {
+        let rows = out.len() / count;
+        let mut inputs = Columns::zeros(columns.len(), rows);
+        for (index, column) in columns.iter().enumerate() {
+            match column {
+                [value] => inputs.column_mut(index).fill(*value),
+                _ => inputs.column_mut(index)[..rows].copy_from_slice(&column[block * BLOCK_ROWS..][..rows]),
+            }
+        }
         let (mut values, mut slopes) =
             (Buffer::zeros(inputs.stride()), Buffer::zeros(slots.len() * inputs.stride()));
         evaluator.gradient(&nodes, &inputs, &mut values, &mut slopes);
-        let mut gradients = DMatrix::zeros(out.len(), count);
         for (column, &slot) in slopes.chunks(inputs.stride()).zip(&slots) {
             // A finite value with no finite slope, as of `1/(1 + k/x)` at zero, stays put however the constants move.
-            let slope = |(slope, value): (&f64, &f64)| {
-                if slope.is_finite() || !value.is_finite() { *slope } else { 0.0 }
-            };
-            gradients
-                .column_mut(slot)
-                .iter_mut()
-                .zip(column.iter().zip(values.iter()).map(slope))
-                .for_each(|(sum, slope)| *sum += slope);
+            for row in (0..rows).filter(|&row| column[row].is_finite() || !values[row].is_finite()) {
+                out[row * count + slot] += column[row];
+            }
         }
-        let variances = (&gradients * &covariance).component_mul(&gradients).column_sum();
-        out.iter_mut()
-            .zip(&variances)
-            .for_each(|(slot, &variance)| *slot = if variance < 0.0 { 0.0 } else { variance });
     }
 }

@@ -1,19 +1,21 @@
 //! The fit summary of a formula: its errors, its constants with their units and covariance, and its noise.
 
+mod checks;
 mod covariance;
 mod intervals;
 mod members;
 mod relaxed;
 mod uncertainty;
 
-pub use self::intervals::formula_variance;
+pub use self::checks::second_solution;
+pub use self::intervals::formula_slopes;
 use self::members::Yardstick;
 pub use self::members::{far_rows, members_so_far, with_objective};
 use self::uncertainty::Linearisation;
 use super::data::Data;
 use super::noise::Smoothness;
 use super::optimize::{Objective, Unknowns, named_constant};
-use super::select::Entry;
+use super::select::{Entry, Polisher};
 use super::task::Task;
 use super::{Constant, Member, Summary};
 use crate::formula::{Formula, Node, Op, tree};
@@ -45,7 +47,7 @@ impl<'a> Reporter<'a> {
         let (yardstick @ Yardstick { task, data, width, .. }, weighted_rows) =
             (&self.yardstick, self.weighted_rows);
         let ((member, loss), mut optimizer) = (yardstick.member(nodes, &entry.noise)?, task.optimizer());
-        optimizer.width = *width;
+        (optimizer.width, optimizer.is_careful) = (*width, !task.prior.template.constants.is_empty());
         let fit = Linearisation { yardstick, nodes, entry, loss, weighted_rows, is_pick };
         let (covariance, noise) = fit.uncertainty(&mut optimizer);
         let constants = self.constants(nodes, covariance.errors());
@@ -53,7 +55,17 @@ impl<'a> Reporter<'a> {
         let is_known = task.likelihood.candidates.known_variance.is_some();
         let is_in_doubt = is_pick && !entry.is_exact;
         let snapped = if is_in_doubt { self.snapped(&fit, &mut optimizer) } else { Vec::new() };
+        let limited = constants.iter().zip(optimizer.on_bounds(nodes)).filter(|pair| pair.1);
+        let on_bounds = limited.map(|(constant, _)| constant.name.clone()).collect();
         let summary = Summary {
+            on_bounds,
+            covariance_root: covariance
+                .root
+                .as_ref()
+                .map_or(Vec::new(), |root| root.transpose().as_slice().to_vec()),
+            second_solution: Vec::new(),
+            remaining_gain: fit.remaining_gain(&mut optimizer),
+            score: entry.score + self.cost_of_form(entry),
             form,
             expanded,
             constants,
@@ -74,8 +86,17 @@ impl<'a> Reporter<'a> {
         Some((member, summary))
     }
 
+    /// What a template adds to the cost of a formula. A search leaves it out, since all its formulas share it.
+    fn cost_of_form(&self, entry: &Entry) -> f64 {
+        let (task, nodes) = (self.yardstick.task, entry.formula.nodes());
+        let fit = (&entry.noise, Unknowns::of(nodes).count(), task.data.searched_rows.len());
+        let alphabet = Polisher::new(task).alphabet(Some(fit));
+        let fillings = task.prior.template.fillings(nodes).into_iter();
+        alphabet.structure(nodes) - fillings.map(|filling| alphabet.structure(filling)).sum::<f64>()
+    }
+
     /// The fitted constants, by the template's names or as `c1`, `c2`, ..., then the named ones that the tree reads.
-    fn constants(&self, nodes: &[Node], errors: Vec<f64>) -> Vec<Constant> {
+    pub fn constants(&self, nodes: &[Node], errors: Vec<f64>) -> Vec<Constant> {
         let (table, prior) = (&self.yardstick.task.data.table, &self.yardstick.task.prior);
         let is_free = |name: &String| !table.names.contains(name) && !prior.template.constants.contains(name);
         let mut numbered = (1..).map(|number| format!("c{number}")).filter(is_free);
@@ -98,7 +119,7 @@ impl<'a> Reporter<'a> {
     }
 
     /// The tree's text with its constants by name: with the user's operators by name too, and with them written out.
-    fn forms(&self, nodes: &[Node], constants: &[Constant]) -> [String; 2] {
+    pub fn forms(&self, nodes: &[Node], constants: &[Constant]) -> [String; 2] {
         let (table, definitions) = (&self.yardstick.task.data.table, &self.yardstick.task.prior.definitions);
         let mut names: Vec<String> =
             table.names.iter().chain(constants.iter().map(|constant| &constant.name)).cloned().collect();

@@ -161,7 +161,7 @@ impl Linearisation<'_> {
                     false => (if is_named_robust { SQUARED } else { &likelihood.loss }, rows.clone()),
                 };
                 let mut fairer = Covariance::sandwich(self.nodes, loss, &weighted, &errors, optimizer);
-                fairer.matrix *= inflation * rows.count() as f64 / data.table.rows() as f64;
+                fairer.scale(inflation * rows.count() as f64 / data.table.rows() as f64);
                 let is_far_off = fairer
                     .errors()
                     .iter()

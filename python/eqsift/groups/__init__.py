@@ -1,0 +1,1 @@
+"""Categories, and formulas whose constants vary by them."""
