@@ -43,6 +43,33 @@ class Formula:
         self, columns: Sequence[_Floats | None], rows: int, threads: int, checked: bool, limits: _Limits
     ) -> _Values: ...
 
+class Signal:
+    def __init__(self, times: _Floats, values: _Floats, is_held: bool) -> None: ...
+    def at(self, time: float, within: float) -> float: ...
+    def switches(self) -> list[float]: ...
+
+class Rates:
+    def __init__(self, formulas: Sequence[Formula]) -> None: ...
+    def __call__(self, point: Sequence[float]) -> list[float]: ...
+
+class Experiment:
+    def __init__(
+        self,
+        runs: Sequence[tuple[_Floats, list[_Floats], list[Signal]]],
+        names: Sequence[str],
+        order: int,
+        seconds: float | None,
+    ) -> None: ...
+    def slopes(self, state: int) -> tuple[list[list[float]], list[float], list[float]]: ...
+    def identify(
+        self,
+        found: Sequence[object],
+        bounds: Sequence[tuple[float, float]],
+        rules: tuple[list[str] | None, int | None],
+        budget: tuple[float | None, int],
+        should_stop: Callable[[], bool],
+    ) -> dict[str, Any]: ...
+
 class Snapshot:
     def __init__(self, bytes: bytes) -> None: ...
     @staticmethod

@@ -23,32 +23,50 @@ _MOST_STEPS = 100_000
 @click.command()
 @click.argument("files", nargs=-1, required=True)
 @click.option("--time-column", metavar="COLUMN", help="The column of times. Default: the first.")
+@click.option(
+    "--input",
+    "inputs",
+    metavar="COLUMN",
+    multiple=True,
+    help="A column that drives the system, or the times.",
+)
+@click.option("--order", type=click.IntRange(1, 2), default=1, help="2 finds accelerations from positions.")
+@click.option(
+    "--equation", "equations", metavar="NAME=FORM", multiple=True, help="A known rate, as in 'x=a*x - b*x*y'."
+)
 @search_options
 @knowledge_options
 @click.option(
-    "--simulate", metavar="FILE", help="Write CSV of the equations' run from the first file's first row."
+    "--simulate", metavar="FILE", help="Write CSV of the equations' run from the first file's start."
 )
 @click.option("--until", type=float, metavar="TIME", help="When that run ends. Default: with the file.")
 @click.option(
     "--start", metavar="NAME=VALUE", multiple=True, help="Start that run from another value; repeat it."
 )
 @click.option("--out", metavar="FILE", help="Save the model as JSON, for predict, export and eqsift.load.")
+@click.option("--report", metavar="FILE", help="Write an HTML page of the result, with its measurements.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @table_options
 def dynamics(
     files: tuple[str, ...],
     time_column: str | None,
+    inputs: tuple[str, ...],
+    equations: tuple[str, ...],
     simulate: str | None,
     until: float | None,
     start: tuple[str, ...],
     out: str | None,
+    report: str | None,
     as_json: bool,
     reading: dict[str, Any],
     **options: Any,
 ) -> None:
     """Find dx/dt for each column of FILES, which hold one run of the system each."""
-    from eqsift.columns.names import match_name
+    import numpy as np
+
+    from eqsift.columns.names import match_name, short_name
     from eqsift.dynamics import Dynamics
+    from eqsift.dynamics.knowledge import Knowledge
     from eqsift.results.plain import as_plain
     from eqsift.search.options import seed_of
     from eqsift.system.files import write_atomically
@@ -57,33 +75,54 @@ def dynamics(
 
     if simulate is None and (start or until is not None):
         raise ValueError("--until and --start need --simulate FILE")
-    check_outputs([simulate, out], list(files))
-    first, *others = (read_table(file, **reading) for file in files)
+    if equations and options["template"] is not None:
+        raise ValueError("give --template for all variables, or --equation for each, but not both")
+    if equations:
+        options["template"] = _pairs(equations, "--equation", "'x=a*x - b*x*y'", str)
+    check_outputs([simulate, out, report], list(files))
+    # Variables may have gaps at different times, so only a row without a time is of no use.
+    first, *others = (read_table(file, **reading, drop_missing=False) for file in files)
     clock, tables = timed([first, *(table.like(first) for table in others)], time_column)
-    states, times = zip(*(table.split(clock) for table in tables), strict=True)
-    [time_unit] = take_units(options, tables[0].units, states[0].column_names, [clock])
+    tables = [table.rows(np.flatnonzero(~np.isnan(table[clock]))) for table in tables]
+    driving = [
+        clock if name in (time_column, short_name(clock)) else tables[0].name_of(name) for name in inputs
+    ]
+    times, states = [table.target(clock) for table in tables], [t.inputs([clock, *driving]) for t in tables]
+    given = [table.inputs([], driving) for table in tables] if driving else None
     names = states[0].column_names
-    state = {name: tables[0][name][times[0].argmin()] for name in names}
-    state |= {
-        match_name(name, names): value for name, value in _pairs(start, "--start", "x=5", float).items()
-    }
-    schedule = _schedule(times[0], until)
+    [time_unit] = take_units(options, tables[0].units, names + driving, [clock])
+    if options["units"] is not None and clock in driving:
+        options["units"][clock] = time_unit
     options["random_state"] = seed_of(options.get("random_state"))  # one seed repeats every search
     model = Dynamics(**options)
+    known = Knowledge(model, names, driving, time_unit).states
+    changed = {
+        match_name(name, known): value for name, value in _pairs(start, "--start", "x=5", float).items()
+    }
+    if until is not None and set(driving) - {clock}:
+        raise ValueError("--until cannot go with --input, as the inputs are known only at the file's times")
+    schedule = _schedule(times[0], until)
 
     def result() -> str:
-        equations = list(zip(model.estimators_, model.misfits_, strict=True))
+        fronts = list(zip(model.estimators_, model.misfits_, strict=True))
         if as_json:
-            results = [as_dict(each) | {"misfits": as_plain(misfits)} for each, misfits in equations]
-            return json.dumps({"targets": results}, indent=2)
+            results = [as_dict(each) | {"misfits": as_plain(misfits)} for each, misfits in fronts]
+            own = {
+                name: getattr(model, f"{name}_")
+                for name in ("forms", "constants", "standard_errors", "starts")
+            }
+            return json.dumps({"targets": results, **as_plain(own)}, indent=2)
         ending = f"{model.fit_time_:.2f} s; seed {options['random_state']}"
-        return "\n\n".join([*(_front_text(*equation) for equation in equations), str(model), ending])
+        return "\n\n".join([*(_front_text(*front) for front in fronts[-len(names) :]), str(model), ending])
 
-    with searched(model, lambda: model.fit(times, states, time_unit=time_unit), result):
+    with searched(model, lambda: model.fit(times, states, inputs=given, time_unit=time_unit), result):
         if out is not None:
             model.save(out)
+        if report is not None:
+            model.report(report)
         if simulate is not None:
-            path = model.simulate(state, schedule)
+            drive = {name: values for name, values in model._runs[0].inputs.items() if name != clock}
+            path = model.simulate(model.start_ | changed, schedule, inputs=drive or None)
             write_atomically(
                 simulate, as_csv({clock: schedule, **dict(zip(model.names_, path.T, strict=True))})
             )

@@ -1,209 +1,255 @@
 """Differential equations from time series."""
 
+import os
 import time
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.integrate import solve_ivp
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
-from eqsift.columns.inputs import Columns, Floats, as_columns, as_vector
-from eqsift.columns.names import default_names, match_name, safe_aliases, unit_in, where
-from eqsift.columns.stamps import Clock, are_stamps, counted
+from eqsift import _core
+from eqsift.columns.inputs import Floats, as_columns, as_vector
+from eqsift.columns.names import match_name, unit_in, where
+from eqsift.columns.stamps import Clock
 from eqsift.columns.units import units_as_text
-from eqsift.dynamics import misfit as _misfit
-from eqsift.dynamics.smoothing import FEWEST_SAMPLES, smooth
+from eqsift.dynamics.budget import Budget
+from eqsift.dynamics.inputs import KINDS, drives
+from eqsift.dynamics.joint import JointFit, Slopes
+from eqsift.dynamics.knowledge import Knowledge
+from eqsift.dynamics.series import Run, Series, are_dates
+from eqsift.dynamics.simulation import Simulator
+from eqsift.dynamics.system import System
+from eqsift.dynamics.verdict import verdict
 from eqsift.estimators.base import FormulaEstimator
 from eqsift.estimators.regressor import SymbolicRegressor
 from eqsift.estimators.targets import Searches
-from eqsift.results.fitted import is_fitted
+from eqsift.results.fitted import check_fitted, is_fitted
 from eqsift.results.plain import as_plain, exactly
-from eqsift.results.targets import targets_of
-from eqsift.saving.fields import field
-
-_EVALUATIONS_PER_ROW, _MOST_EVALUATIONS = 2_000_000, 150_000_000
-"""The default budget for each variable. Smoothed rates are too rough to repay a deep search."""
-_LEAST_R2 = 0.1
-"""A formula with less explains next to nothing of how a rate varies."""
+from eqsift.saving.fields import Default, field
+from eqsift.saving.options import describe_options
+from eqsift.search.options import _suggesting
 
 
+@_suggesting
+@dataclass(kw_only=True, eq=False, repr=False)
 class Dynamics(FormulaEstimator, BaseEstimator):  # type: ignore[misc]
-    """Finds `dx/dt = f(x)` for the variables of one or more time series, and simulates the result.
+    """Finds `dx/dt = f(x, u)` for the variables of one or more time series, and simulates the result.
 
     It takes the options of `SymbolicRegressor`. With `units`, the unit of time is passed to `fit`,
     unless the times are dates.
 
+    Args:
+        order: 2 finds accelerations from positions alone. The velocity of `a` is then the state `a_dot`.
+        template: Known equations by variable, such as `{"x": "a*x - b*x*y", "y": "b*x*y + f(y)"}`.
+
     Attributes:
-        names_: The variables.
+        names_: The states: the variables, and at the second order their velocities.
         time_name_: The name of the times, with their unit if it is known, and for dates their origin.
-        formulas_: The rate of change of each.
+        formulas_: The rate of change of each state.
         estimators_: The fitted model behind each formula. Its `choose` changes that equation of the system.
-        misfits_: For each variable and each member of its front, how far the measurements are from obeying
+        misfits_: For each state and each member of its front, how far the measurements are from obeying
             it, in units of their noise. About 1 is as good as can be.
     """
+
+    order: int = 1
+    template: str | Mapping[str, str] | None = None  # type: ignore[assignment]
 
     @classmethod
     def _part_type(cls) -> type[SymbolicRegressor]:
         return SymbolicRegressor
 
-    def fit(self, t: Any, X: Any, *, time_unit: str | None = None) -> Self:
+    def fit(self, t: Any, X: Any, *, inputs: Any = None, time_unit: str | None = None) -> Self:
         """Search. `t` holds the times or dates, at any spacing, and `X` a column for each variable.
 
-        For several runs of one system, pass a list of each.
+        A value that was not measured is NaN. `inputs` holds named columns that equations may read, and that
+        get no equation. For several runs of one system, pass a list of each.
         """
-        began = time.monotonic()
-        are_several = isinstance(t, list | tuple) and len(t) > 0 and np.ndim(t[0]) > 0
-        if are_several and not (isinstance(X, list | tuple) and len(X) == len(t)):
-            raise ValueError(f"t holds {len(t)} time series, so X must be a list of as many")
-        time_name, clocked = _timed(t if are_several else [t])
-        time_unit = units_as_text(time_unit)
-        if clock := Clock.named(time_name):
-            if time_unit not in (None, clock.unit):
-                raise ValueError(f"these dates are counted in {clock.unit!r}, so leave out time_unit")
-            time_unit = None if self.units is None else clock.unit
-        if self.target_unit is not None or (self.units is None) != (time_unit is None):
-            raise ValueError("units go with time_unit, and the rates' units follow from them")
-        names: list[str] = []
-        measured = []
-        tables = [_states(states) for states in (X if are_several else [X])]
-        units = {name: unit for name in tables[0].names or () if (unit := tables[0].unit(name))}
-        for times, table in zip(clocked, tables, strict=True):
-            names, series = _series(times, table.in_units(units, names), names)
-            measured.append(series)
-        runs = smooth(measured)
-        steps = sum(len(run.t) - 1 for run in runs)
-        misfits = []
-        with Searches(self, [f"d{alias}/dt" for alias in safe_aliases(names).values()], began) as searches:
-            for index, model in enumerate(searches):
-                values, rates, variances = map(
-                    np.concatenate, zip(*(run.slopes(index) for run in runs), strict=True)
-                )
-                if self.max_time is None and self.max_evaluations is None:
-                    model.max_evaluations = min(_EVALUATIONS_PER_ROW * len(rates), _MOST_EVALUATIONS)
-                if self.units is not None:
-                    own = (
-                        self.units.get(names[index]) if isinstance(self.units, Mapping) else self.units[index]
-                    )
-                    model.target_unit = f"({units_as_text(own) or 1})/({time_unit})"
-                inputs = replace(as_columns(dict(zip(names, values.T, strict=True))), units=tables[0].units)
-                searches.fit(model, inputs, rates, variances.min() / variances)
-                misfits.append(_misfit.misfits(model.front_, index, runs))
-                model.choose(_misfit.pick(model.front_, misfits[-1], steps))
-            searches.hand_over()
-            self.names_, self.misfits_ = names, misfits
-            self.time_name_ = (
-                f"{time_name} ({time_unit})" if time_unit and not unit_in(time_name) else time_name
+        budget, series = Budget(self, time.monotonic()), Series.read(t, X, inputs)
+        time_unit, first = self._time_unit(series.time_name, time_unit), series.runs[0]
+        knowledge = Knowledge(self, list(first.measured), list(first.inputs), time_unit)
+        experiment, slopes = series.smoothed(self.order, budget.for_smoothing()), []
+        targets = [f"d{knowledge.aliases[name]}/dt" for name in knowledge.states]
+        with Searches(self, targets, budget.began) as searches:
+            for state, search in enumerate(searches):
+                columns, rates, weights = map(np.array, experiment.slopes(state))
+                slopes.append(Slopes(dict(zip(knowledge.aliases, columns, strict=True)), rates, weights))
+                knowledge.apply(state, search)
+                budget.limit(search, len(rates), len(targets) - state, len(first.measured))
+                table = replace(as_columns(slopes[-1].columns), units=series.units)
+                searches.fit(search, table, rates, weights if search.preset is None else None)
+            system, misfits = JointFit(searches.fitted, knowledge).run(
+                experiment, slopes, budget.for_system(len(first.measured)), searches._is_stopped
             )
+            searches.hand_over()
+            self.names_, self.misfits_, self.input_kinds_ = knowledge.states, misfits, series.input_kinds()
+            has_unit = not time_unit or unit_in(series.time_name)
+            self.time_name_ = series.time_name if has_unit else f"{series.time_name} ({time_unit})"
+            self._system: System | None = system
+            self._runs: list[Run] = series.runs
         return self
 
-    def predict(self, X: Any) -> Floats:
-        """The rate of change of each variable, at each row of states."""
-        check_is_fitted(self)
-        return targets_of(self).predict(X)
+    def _time_unit(self, time_name: str, given: Any) -> str | None:
+        unit: str | None = units_as_text(given)
+        if clock := Clock.named(time_name):
+            if unit not in (None, clock.unit):
+                raise ValueError(f"these dates are counted in {clock.unit!r}, so leave out time_unit")
+            unit = None if self.units is None else clock.unit
+        if self.target_unit is not None or (self.units is None) != (unit is None):
+            raise ValueError("units go with time_unit, and the rates' units follow from them")
+        return unit
 
-    def simulate(self, start: Any, t: Any, **options: Any) -> Floats:
+    @property
+    def _fitted_system(self) -> System:
+        check_fitted(self)
+        if self._system is None:
+            raise AttributeError("this model was stored without its constants and its start; fit it again")
+        return self._system
+
+    @property
+    def forms_(self) -> list[str]:
+        """The equations that `fit` picked, with their constants by name."""
+        return self._fitted_system.forms
+
+    @property
+    def constants_(self) -> dict[str, float]:
+        """The value of each constant in `forms_`."""
+        return self._fitted_system.constants
+
+    @property
+    def standard_errors_(self) -> dict[str, float]:
+        """The standard error of each fitted constant, from the fit of the whole trajectory."""
+        return self._fitted_system.standard_errors
+
+    @property
+    def starts_(self) -> list[dict[str, float]]:
+        """The fitted state at the first time of each run."""
+        return [dict(zip(self.names_, start, strict=True)) for start in self._fitted_system.starts]
+
+    @property
+    def start_(self) -> dict[str, float]:
+        """That of the first run."""
+        return self.starts_[0]
+
+    def predict(self, X: Any) -> Floats:
+        """The rate of change of each state, at each row of states and inputs."""
+        check_fitted(self)
+        return np.column_stack([search.predict(X) for search in self.estimators_])
+
+    def simulate(self, start: Any, t: Any, *, inputs: Any = None, **options: Any) -> Floats:
         """The state at each of the times `t`, from `start` at the first. `options` go to `solve_ivp`.
 
-        `start` lists a value for each variable, or maps their names or aliases to values. A model
-        that was fitted on dates also takes dates as `t`.
+        `start` lists a value for each state, or maps their names or aliases to values. Each of `inputs` is
+        a value for each time, one for all, or a function of time. A model that was fitted on dates also
+        takes dates as `t`.
         """
-        check_is_fitted(self)
+        check_fitted(self)
         if hasattr(start, "keys"):
             given = {match_name(name, self.names_): start[name] for name in start.keys()}  # noqa: SIM118
             start = [given[name] for name in self.names_ if name in given]
-        if (clock := Clock.named(self.time_name_)) and _are_dates(t):
-            t = clock.elapsed(t)
-        state, times, formulas = as_vector(start, "start"), as_vector(t, "t"), self.formulas_
+        state, times = as_vector(start, "start"), self._elapsed(t)
         if len(state) != len(self.names_):
             raise ValueError(f"start needs a value for each of {', '.join(map(repr, self.names_))}")
         if len(times) < 2 or not np.isfinite(times).all() or times[0] == times[-1]:
             raise ValueError("t needs two or more finite times, of which the first is that of the start")
+        if (np.diff(times) * (times[-1] - times[0]) < 0).any():
+            raise ValueError("the times t must rise, or fall")
+        trees = [formula._tree for formula in self.formulas_]
+        return self._simulator(trees, times, inputs).run(state, times, **options)
 
-        def rates(_: float, state: Floats) -> list[float]:
-            return [formula(np.array([state]), n_jobs=1)[0] for formula in formulas]
+    def _elapsed(self, t: Any) -> Floats:
+        clock = Clock.named(self.time_name_)
+        return as_vector(clock.elapsed(t) if clock and are_dates(t) else t, "t")
 
-        # From a state without finite rates, the solver would never finish choosing its first step.
-        if not np.isfinite(rates(0, state)).all():
-            raise ValueError("the equations are not defined at the start")
-        options = {"method": "DOP853", "rtol": 1e-9, "atol": 1e-11 * (np.abs(state).max() or 1), **options}
-        solution = solve_ivp(rates, times[[0, -1]], state, t_eval=times, **options)
-        if not solution.success:
-            raise ValueError(
-                f"the simulation failed after {len(solution.t)} of the times: {solution.message}"
-            )
-        states: Floats = solution.y.T
-        return states
+    def _simulator(self, trees: list[_core.Formula], times: Floats, inputs: Any) -> Simulator:
+        ranges = {name: ends for search in self.estimators_ for name, ends in search.ranges_.items()}
+        sizes = np.array([np.abs(ranges.get(name, [0])).max() for name in self.names_])
+        return Simulator(self.names_, _core.Rates(trees), *drives(inputs, times, self.input_kinds_), sizes)
+
+    def plot(self, t: Any = None, X: Any = None, *, inputs: Any = None, run: int = 0) -> Any:
+        """A Matplotlib figure of one run: the measurements, the path with its band, and a phase portrait.
+
+        A loaded model holds no data, so it needs what was passed to `fit`.
+        """
+        from eqsift.dynamics.plot import plot
+
+        return plot(self, self._runs_to_show(t, X, inputs), run)
+
+    def report(
+        self, path: str | os.PathLike[str], t: Any = None, X: Any = None, *, inputs: Any = None
+    ) -> None:
+        """Write one HTML page that works offline: the equations, their constants and what `plot` draws."""
+        from eqsift.dynamics.report import write_report
+
+        write_report(self, path, self._runs_to_show(t, X, inputs))
+
+    def _runs_to_show(self, t: Any, X: Any, inputs: Any) -> list[Run]:
+        check_fitted(self)
+        if t is None and X is None:
+            return getattr(self, "_runs", [])
+        return Series.read(t, X, inputs).runs
 
     def _describe(self) -> dict[str, Any]:
-        own = {"kind": "dynamics", "time": self.time_name_, "misfits": as_plain(self.misfits_, exactly)}
+        own = {"kind": "dynamics", "options": describe_options(self, type(self)), "time": self.time_name_}
+        own["misfits"] = as_plain(self.misfits_, exactly)
+        own |= {"input_kinds": list(self.input_kinds_.values())} if self.input_kinds_ else {}
+        own |= {"system": self._system.describe()} if self._system else {}
         return super()._describe() | own
 
     def _restore(self, document: dict[str, Any]) -> None:
         super()._restore(document)
-        self.names_, self.misfits_ = list(self.aliases_), field(document, "misfits", list[list[float]])
+        columns, count = list(self.aliases_), len(self.estimators_)
+        self.names_, self.misfits_ = columns[:count], field(document, "misfits", list[list[float]])
         self.time_name_ = field(document, "time", str)
+        kinds = field(document, "input_kinds", Default(list[str], []))
         sizes = [len(model.front_) for model in self.estimators_]
-        if len(sizes) != len(self.names_) or list(map(len, self.misfits_)) != sizes:
-            raise ValueError("its variables, equations and 'misfits' do not agree")
+        if (
+            count + len(kinds) != len(columns)
+            or set(kinds) - set(KINDS)
+            or list(map(len, self.misfits_)) != sizes
+        ):
+            raise ValueError("its variables, equations, 'input_kinds' and 'misfits' do not agree")
+        self.input_kinds_ = dict(zip(columns[count:], kinds, strict=True))
+        entry = field(document, "system", Default(dict, {}))
+        self._system = System.read(entry, count, list(self.aliases_.values())) if entry else None
+
+    def _pickled_attributes(self) -> dict[str, Any]:
+        # The document holds the system, and whoever is sent a model is not sent its data.
+        attributes = super()._pickled_attributes()
+        return {name: value for name, value in attributes.items() if name not in ("_system", "_runs")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if is_fitted(self):  # a pickle of eqsift 0.1 has neither
+            self.input_kinds_, self._system = (
+                getattr(self, "input_kinds_", {}),
+                getattr(self, "_system", None),
+            )
+
+    def _verdicts(self) -> list[str]:
+        """How good each equation is. That of a position, whose rate is its velocity, has none."""
+        given = len(self.names_) - len(self.names_) // self.order
+        picks = [search.front_.pick for search in self.estimators_]
+        return [""] * given + [
+            verdict(search.front_[pick].r2, misfits[pick])
+            for search, misfits, pick in list(zip(self.estimators_, self.misfits_, picks, strict=True))[
+                given:
+            ]
+        ]
+
+    def _is_as_fitted(self) -> bool:
+        """Whether the system's constants and starts are those of its present equations."""
+        picks = [search.front_.pick for search in self.estimators_]
+        return self._system is not None and self._system.picks == picks
 
     def __str__(self) -> str:
         if not is_fitted(self):
             return repr(self)
         lines = []
-        for model, misfits in zip(self.estimators_, self.misfits_, strict=True):
-            lines.append(f"{model.target_name_} = {model.formula_.rounded()}")
-            lines.append(f"  {_verdict(model.front_[model.front_.pick].r2, misfits[model.front_.pick])}")
-        renamed = where({self.time_name_: "t"} | self.aliases_)
+        for search, words in zip(self.estimators_, self._verdicts(), strict=True):
+            lines += [f"{search.target_name_} = {search.formula_.rounded()}", *[f"  {words}"] * bool(words)]
+        if self.template is not None and self._is_as_fitted():
+            lines += [f"{name} = {shown}" for name, shown in self._fitted_system.constant_rows()]
+        renamed = where(({} if "t" in self.aliases_.values() else {self.time_name_: "t"}) | self.aliases_)
         return "\n".join([*lines, renamed] if renamed else lines)
-
-
-def _verdict(r2: float, misfit: float) -> str:
-    """How good an equation is, in figures and in words."""
-    if misfit <= _misfit.POOR:
-        words = "within the noise" if r2 >= _LEAST_R2 else "no change of this rate stands out from the noise"
-    elif r2 >= _LEAST_R2:
-        words = "a POOR fit. A term or a variable may be missing"
-    else:
-        words = "this explains NOTHING. A variable may be missing, such as a velocity or an outside force"
-    return f"R² {r2:z.4f}, misfit {misfit:.2f}: {words}"
-
-
-def _are_dates(t: Any) -> bool:
-    return np.ndim(t) == 1 and are_stamps(t)
-
-
-def _timed(runs: Any) -> tuple[str, list[Any]]:
-    """The name of the times, and those of each run. All dates share one origin."""
-    name = getattr(runs[0], "name", None)
-    name = name if name and isinstance(name, str) else "t"
-    return counted(name, runs) if _are_dates(runs[0]) else (name, list(runs))
-
-
-def _states(X: Any) -> Columns:
-    is_vector = not isinstance(X, Mapping) and np.ndim(X) == 1
-    return as_columns(np.asarray(X)[:, None] if is_vector else X)
-
-
-def _series(t: Any, table: Columns, names: list[str]) -> tuple[list[str], tuple[Floats, Floats]]:
-    """One run, in order of time. Its columns are matched to `names`, those of the runs before it."""
-    times = as_vector(t, "t")
-    own = table.names or default_names(table.width)
-    if names and set(own) != set(names):
-        raise ValueError(
-            f"one time series has the variables {', '.join(names)}, and another {', '.join(own)}"
-        )
-    if len(times) != table.rows or len(times) < FEWEST_SAMPLES:
-        raise ValueError(
-            f"a time series needs a time for each row, and {FEWEST_SAMPLES} rows or more; "
-            f"this one has {len(times)} times and {table.rows} rows"
-        )
-    states = np.column_stack([table.column(own.index(name)) for name in names or own])
-    if len(bad := np.flatnonzero(~np.isfinite(times + states.sum(axis=1)))):
-        raise ValueError(f"the time series has NaN or infinity in row {bad[0]}")
-    order = np.argsort(times)
-    if len(repeated := np.flatnonzero(np.diff(times[order]) == 0)):
-        raise ValueError(f"the time {times[order][repeated[0]]} stands twice; pass separate runs as a list")
-    return names or own, (times[order], states[order])

@@ -1,5 +1,6 @@
 //! `eqsift._core`: conversions between Python and the engine, and nothing else.
 
+mod dynamics;
 mod error;
 mod evolve;
 mod fit;
@@ -28,6 +29,9 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_LEVELS", eqsift_core::regression::MAX_LEVELS)?;
     module.add_function(wrap_pyfunction!(groups::fit_groups, module)?)?;
     module.add_function(wrap_pyfunction!(groups::has_function_to_find, module)?)?;
+    module.add_class::<dynamics::Experiment>()?;
+    module.add_class::<dynamics::Signal>()?;
+    module.add_class::<dynamics::Rates>()?;
     module.add_class::<fit::Fit>()?;
     module.add_class::<fit::Snapshot>()?;
     module.add_class::<rules::RuleProblem>()?;

@@ -14,6 +14,7 @@
 //! For a problem of your own, implement [`evolution::Problem`] and call [`evolution::evolve`].
 
 mod checkpoint;
+pub mod dynamics;
 pub mod error;
 pub mod evolution;
 pub mod formula;
