@@ -4,7 +4,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::mesh::Mesh;
 use super::system::{Constants, System};
-use super::terms;
+use super::terms::{self, Term};
 use crate::formula::numbers::Simple;
 use crate::formula::{Evaluator, Node, Op, tree};
 use crate::regression::optimize::{Curvature, named_constant};
@@ -13,8 +13,10 @@ use crate::regression::select::description::Alphabet;
 /// What a function, a divisor or a power that is not whole costs more in a rate. One run covers a thin curve among
 /// the states, along which many functions mimic the products that most rate laws are made of.
 const FUNCTION: f64 = 2.0;
-/// The shape of a term that an earlier equation has too. What one variable loses, another often gains.
-const SHARED_TERM: f64 = 0.5;
+/// A term that an earlier equation has too. What one variable loses, another often gains.
+const SHARED_TERM: f64 = 2.1;
+/// What it takes to give a fitted number's sign and size, before its digits.
+const MAGNITUDE: f64 = 1.5;
 /// A coefficient of one, as where one state is the rate of another.
 const UNIT_COEFFICIENT: f64 = 1.5;
 /// No constant is known more closely than this share, as the integration has errors of its own.
@@ -68,8 +70,8 @@ impl Costs {
             let precision: f64 = slots.map(|slot| mesh.counts[slot] / mesh.deviations[slot].powi(2)).sum();
             (precision * (high - low).powi(2)).ln_1p() / 2.0
         };
-        let dearest_number = (0..mesh.variables()).map(dearest).fold(5.0, f64::max);
-        Self(Alphabet { inputs: mesh.ranges.len(), dearest_number })
+        let fitted_number = (0..mesh.variables()).map(dearest).fold(5.0, f64::max);
+        Self(Alphabet { inputs: mesh.ranges.len(), fitted_number })
     }
 
     /// The cost of one tree but for its fitted numbers.
@@ -88,9 +90,16 @@ impl Costs {
         self.0.structure(nodes) + FUNCTION * nodes.iter().enumerate().filter(is_function).count() as f64
     }
 
+    /// What one more term of this shape adds to that.
+    pub fn term(self, shape: &[Node]) -> f64 {
+        let [first, added] =
+            [&[Node::input(0)], shape].map(|shape| Term { coefficient: 1.0, shape: shape.to_vec() });
+        self.tree(&terms::join(vec![first.clone(), added])) - self.tree(&terms::join(vec![first]))
+    }
+
     /// What a term's shape costs less if another equation has it too.
     pub fn saved_by_sharing(self, shape: &[Node]) -> f64 {
-        if tree::has_input(shape) { (self.tree(shape) - SHARED_TERM).max(0.0) } else { 0.0 }
+        if tree::has_input(shape) { (self.term(shape) - SHARED_TERM).max(0.0) } else { 0.0 }
     }
 
     /// The cost of a whole system but for its fitted numbers.
@@ -105,19 +114,20 @@ impl Costs {
         nats
     }
 
-    /// The cost of a fitted number that is so many times its standard error.
+    /// The cost of a fitted number that is so many times its standard error. A path sums up what a rate does,
+    /// so its constants differ widely in how well they are known. None costs more than in a fit of a table.
     pub fn number(self, significance: f64) -> f64 {
-        self.0.fitted_number(significance)
+        (MAGNITUDE + significance.ln_1p()).min(self.0.fitted_number)
     }
 
     pub fn constants(self, constants: &Constants, curvature: &Curvature) -> Priced {
         let mut values = DVector::from_fn(constants.count(), |slot, _| constants.node(slot).value);
         let Some(mut covariance) = curvature.covariance() else {
-            return Priced { nats: constants.count() as f64 * self.0.dearest_number, simple: Vec::new() };
+            return Priced { nats: constants.count() as f64 * self.0.fitted_number, simple: Vec::new() };
         };
         // A constant that others can stand in for might have had any value within its error, however small it is.
         let size = |slot: usize| values[slot].hypot(covariance[(slot, slot)].max(0.0).sqrt());
-        let sharpnesses = curvature.sharpnesses().into_iter().enumerate();
+        let sharpnesses = sharpnesses(curvature.hessian()).into_iter().enumerate();
         let nats = sharpnesses.map(|(slot, sharpness)| self.number(size(slot) * sharpness)).sum();
         let mut priced = Priced { nats, simple: Vec::new() };
         let mut free: Vec<usize> =
@@ -162,4 +172,14 @@ impl Costs {
         let doubtful = free.iter().filter(|&&slot| covariance[(slot, slot)] > 0.0);
         doubtful.flat_map(offers).filter(|offer| offer.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0))
     }
+}
+
+/// How sharply each constant is fixed once the earlier ones are refitted and the later ones held: the roots of the
+/// Hessian's pivots.
+fn sharpnesses(hessian: &DMatrix<f64>) -> Vec<f64> {
+    let mut damped = hessian.clone();
+    damped.set_diagonal(&hessian.diagonal().map(|square| (square * (1.0 + 1e-13)).max(f64::MIN_POSITIVE)));
+    let roots =
+        damped.cholesky().map_or_else(|| hessian.diagonal().map(f64::sqrt), |factor| factor.l().diagonal());
+    roots.as_slice().to_vec()
 }

@@ -108,12 +108,10 @@ pub fn propose(
         .flat_map(|(_, nodes)| terms::split(nodes));
     let shared: Vec<u64> = elsewhere.map(|term| tree::shape_hash(&term.shape)).collect();
     let price = |shape: &Vec<Node>| {
-        let (costs, with_another) = (fitter.costs, [Node::input(0), Op::Add.into()]);
-        let term = terms::join(vec![Term { coefficient: 1.0, shape: shape.clone() }]);
+        let costs = fitter.costs;
         let saved =
             if shared.contains(&tree::shape_hash(shape)) { costs.saved_by_sharing(shape) } else { 0.0 };
-        costs.tree(&[&term[..], &with_another].concat()) - costs.tree(&with_another[..1]) - saved
-            + tree::parameter_count(shape) as f64 * costs.number(3.0)
+        costs.term(shape) - saved + tree::parameter_count(shape) as f64 * costs.number(3.0)
     };
     let prices: Vec<f64> = shapes.iter().map(price).collect();
     let rows = (0..fitter.mesh.variables()).map(|variable| fitter.mesh.rows_of(variable)).sum();
