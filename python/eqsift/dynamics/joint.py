@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 import sys
+import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -70,7 +71,16 @@ class JointFit:
         """Make each of the system's equations the pick of its front. Also returns the members' misfits."""
         found, last = list(map(self._found, range(len(self._searches)))), self._searches[-1]
         rules = plain("operators", last.operators), plain("max_complexity", last.max_complexity)
-        fit = experiment.identify(found, list(map(self._bounds, self._indices)), rules, budget, should_stop)
+        bounds, began = list(map(self._bounds, self._indices)), time.monotonic()
+        fit = experiment.identify(found, bounds, rules, budget, should_stop)
+        # A term from a front can be fitted into a cliff beside the path, where a simulation would stick.
+        if unsound := [
+            own for own, *rest in zip(found, fit["formulas"], slopes, strict=True) if _is_unsound(own, *rest)
+        ]:
+            for own in unsound:
+                own.formulas, own.forms, own.pick = own.formulas[:1], own.forms[:1], 0
+            seconds = budget[0] and max(budget[0] - (time.monotonic() - began), 0.05 * budget[0])
+            fit = experiment.identify(found, bounds, rules, (seconds, budget[1]), should_stop)
         known = list(self._indices)
         constants = [None if index is None else known[index] for index, _ in fit["constants"]]
         names = self._names(constants)
@@ -139,6 +149,12 @@ class JointFit:
             return constant.name
 
         return list(map(name_of, constants))
+
+
+def _is_unsound(found: _Found, tree: _core.Formula, slopes: Slopes) -> bool:
+    """Whether an edited equation overflows on the smoothed states, which lie within the noise of its path."""
+    values = Formula._wrap(tree, {name: name for name in slopes.columns})(slopes.columns, n_jobs=1)
+    return found.is_open and bool(np.isinf(values).any())
 
 
 def _summary(found: FitSummary, system: System, state: int, units: dict[str, str]) -> FitSummary:
