@@ -357,6 +357,9 @@ impl Fitter<'_> {
     }
 }
 
+/// A system and a path, with its rates there.
+type Moved = (System, Vec<f64>, Rates);
+
 /// A step's nats and its end, if they are fewer than `now`. The equations curve, so a step opens defects that a tight fit
 /// weighs heavily. Moving the path again under the old slopes closes them.
 fn corrected(
@@ -367,7 +370,7 @@ fn corrected(
     mut path: Vec<f64>,
     [least, now]: [f64; 2],
     evaluator: &mut Evaluator<f64>,
-) -> Option<(f64, (System, Vec<f64>, Rates))> {
+) -> Option<(f64, Moved)> {
     let (mut best, mut last) = (None, f64::INFINITY);
     for attempt in 0..4 {
         let rates = Rates::new(mesh, &system, &path, evaluator);
