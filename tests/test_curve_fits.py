@@ -137,3 +137,9 @@ def test_a_refit_keeps_the_form_and_the_options():
     form = model.form_
     assert np.std(model.refit({"t": t}, y).predict(t) - y) < 0.11
     assert (model.form_, model.template) == (form, None)
+
+
+def test_a_constant_at_the_end_of_the_range_prints():
+    x, largest = np.linspace(1, 2, 10), np.finfo(float).max
+    model = fit({"x": x}, 3 * x, template="a*x + x/b", bounds={"b": (largest, largest)})
+    assert model.formula_.digits > 4 and "e308" in model.formula_.rounded().replace("+3", "3")

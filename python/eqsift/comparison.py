@@ -152,6 +152,8 @@ def compared(
         if search:
             models[SEARCH] = fitted(None)
         is_curve = table.width - len(categories.labels) - len(categories.left_out) == 1
+        if not is_curve:
+            logging.getLogger("eqsift").warning("left out the named forms, which are curves of one input")
         quick = dict.fromkeys(_OF_THE_SEARCH) | {"max_evaluations": _FORM_EVALUATIONS, "progress": False}
         for name, form in NAMED.items() if is_curve else ():
             with suppress(ValueError):  # it has no value on some row

@@ -1,6 +1,7 @@
 """A few of a table's rows, which plots and reports draw, and which settle how many digits a formula shows."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -98,9 +99,10 @@ class Sample:
         spread = np.ptp(exact) or max(np.ptp(self.y), 1e-6 * sizes[0])
         allowed = 0.1 * noise + 0.002 * np.minimum(sizes, spread)
         for digits in range(FEWEST_DIGITS, ALL_DIGITS):
-            cut = self.predicted(Formula(formula.rounded(digits), formula.names))[is_finite]
-            if (np.abs(cut - exact) <= allowed).all():
-                return digits
+            with suppress(ValueError):  # a number at the end of float64's range may round past it
+                cut = self.predicted(Formula(formula.rounded(digits), formula.names))[is_finite]
+                if (np.abs(cut - exact) <= allowed).all():
+                    return digits
         return ALL_DIGITS
 
     def grid(self, name: str, count: int = 300) -> Floats:
