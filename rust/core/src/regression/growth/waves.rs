@@ -219,7 +219,7 @@ impl Grower<'_> {
             self.phasors([vec![(spacing * TAU / OVERSAMPLING / width, u.to_vec())]]),
         );
         let mut all = Phasors::default();
-        all.push(Vec::new(), std::iter::repeat(1.0).take(stride), std::iter::empty(), stride);
+        all.push(Vec::new(), std::iter::repeat_n(1.0, stride), std::iter::empty(), stride);
         for index in 1..if unit.angles.is_empty() { 0 } else { count as usize } {
             let mut next = Phasors::default();
             next.push_sum([(&all, index - 1), (&unit, 0)], 1.0, stride);
@@ -254,7 +254,7 @@ impl Grower<'_> {
         let singles =
             self.phasors(products.iter().map(|u| vec![(1.0, u.clone())]).chain(doubled).collect::<Vec<_>>());
         let (count, stride, mut sums) = (singles.angles.len(), self.rows.inputs.stride(), Phasors::default());
-        sums.push(Vec::new(), std::iter::repeat(1.0).take(stride), std::iter::empty(), stride);
+        sums.push(Vec::new(), std::iter::repeat_n(1.0, stride), std::iter::empty(), stride);
         self.periodogram(signal, &sums, &singles, peaks);
         self.periodogram(signal, &singles, &singles, peaks);
         let is_input =
