@@ -100,7 +100,39 @@ impl Polisher<'_> {
                 break;
             }
         }
-        prior.rewritten(&best.nodes, without_idle_numbers)
+        let nodes = self.without_lost_ones(best, frozen);
+        prior.rewritten(&nodes, without_idle_numbers)
+    }
+
+    /// A tree without the ones that are lost beside what they are added to. They cost so little that a formula
+    /// with one can pass for simpler than the usual form of the same law.
+    fn without_lost_ones(
+        &mut self,
+        Variant { mut nodes, curvature, .. }: Variant,
+        frozen: &Frozen,
+    ) -> Vec<Node> {
+        let (prior, objective) = (&self.task.prior, Objective { loss: frozen.loss, rows: &frozen.rows });
+        let limit = if frozen.is_exact {
+            self.exact_loss()
+        } else {
+            curvature.loss * (1.0 + 1.0 / curvature.rows as f64)
+        };
+        let mut has_changed = false;
+        for position in 0..nodes.len() {
+            if nodes[position].op == Op::Constant
+                && nodes[position].value.abs() == 1.0
+                && let Some(trial) = prior.template.replaced(&nodes, position, &[Node::constant(0.0)])
+                && trial.len() == nodes.len()
+                && self.optimizer.loss(&trial, objective) <= limit
+            {
+                (nodes, has_changed) = (trial, true);
+            }
+        }
+        if has_changed {
+            prior.rewritten(&nodes, |filling| self.task.algebra().collect(filling))
+        } else {
+            nodes
+        }
     }
 
     /// The numbers of a variant that may be snapped: all but a template's own constants.

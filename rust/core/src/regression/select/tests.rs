@@ -150,3 +150,12 @@ fn the_pick_is_shown_in_place_of_a_formula_of_its_size_that_fits_better() {
     assert_eq!(texts(shown), ["x", "x*z"]);
     assert_eq!(place, 1);
 }
+
+#[test]
+fn a_one_that_is_lost_in_a_sum_goes() {
+    let task = task(|x, z| 3.7 * (x / z).sqrt(), 0.01, 0);
+    let mut nodes = tree("3.7e-6*sqrt(1e12*x/z + 1)");
+    nodes.iter_mut().filter(|node| node.value == 1.0).for_each(|one| *one = Node::constant(1.0));
+    let front = Front::from_iter(Polisher::new(&task).polish(&nodes, &Front::default()));
+    assert!(!front.pick().formula.text(&names()).contains('+'));
+}
