@@ -1,7 +1,7 @@
 """How long a sum of 1 to 10 peaks, or of 1 to 6 tones, takes to find on one thread.
 
-Each curve has 1,000 rows, a baseline, parts of height 10 to 50, and noise of 0.3. It counts as found once the pick
-is within a third of the noise of the true curve.
+Each curve has 1,000 rows, a baseline, parts of height 10 to 50, and noise of 0.3. It counts as found once
+the pick is within a third of the noise of the true curve.
 """
 
 import argparse
@@ -47,9 +47,8 @@ def main():
     for parts, most in (peaks, 10), (tones, 6):
         for count in range(1, most + 1):
             times = [seconds_to_find(parts, count, seed, args.seconds) for seed in range(args.seeds)]
-            print(
-                f"{count:2} {parts.__name__}: found {np.isfinite(times).sum()}, median {np.median(times):.2f} s"
-            )
+            found = np.isfinite(times).sum()
+            print(f"{count:2} {parts.__name__}: found {found}, median {np.median(times):.2f} s")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ const LEAST_FACTOR: f64 = 0.05;
 /// Blunders stand apart if few squared errors are within this factor below them. Fewer than so many are no tail.
 const GAP: f64 = 2.0;
 const LEAST_TAIL: usize = 4;
+/// An error under this share of both the value and the target's spread is faint.
+const FAINT: f64 = 1e-3;
 /// So many rows tell which of the uneven families fits best.
 const FAMILY_ROWS: usize = 500;
 /// Medians are taken on at most this many rows.
@@ -217,7 +219,10 @@ impl Errors<'_> {
         let blunders = count - count_within;
         let most =
             (self.candidates.blunder_share * self.target.varied_share * (count - self.unknowns)).max(0.0);
-        if blunders > 0.0 && blunders <= most {
+        if blunders > 0.0
+            && blunders <= most
+            && !self.fade_out(squares, cutoff * sum_within / count_within, blunders)
+        {
             let (scale, mut nats) = self.gaussian(sum_within, count_within, least);
             nats += log_variances / 2.0 + blunders * ((count / blunders).ln() + 2.5 + surcharge);
             for (&[y, p, ..], square) in
@@ -238,6 +243,16 @@ impl Errors<'_> {
             noise.cutoff = noise.cutoff.max(1.5 * largest / noise.scale);
         }
         Noise { nats: noise.nats / count, ..noise }
+    }
+
+    /// Whether many of the errors beyond `limit` are too faint for anyone to have made them. They are then the skirt of
+    /// a feature that the formula lacks, on a table with hardly any noise.
+    fn fade_out(&self, squares: &[f64], limit: f64, blunders: f64) -> bool {
+        let is_faint = |&(&[y, p, ..], &square): &(&[f64; 4], &f64)| {
+            square > limit && (y - p).abs() < FAINT * self.target.spread.min(y.abs() + p.abs())
+        };
+        let faint = self.rows.iter().zip(squares).filter(is_faint).count();
+        self.candidates.is_cautious && faint >= LEAST_TAIL && faint as f64 > blunders / 5.0
     }
 
     /// The first cutoff that falls in a gap, and what [`Self::without_blunders`] gives for it. Errors that thin out

@@ -159,3 +159,9 @@ fn a_one_that_is_lost_in_a_sum_goes() {
     let front = Front::from_iter(Polisher::new(&task).polish(&nodes, &Front::default()));
     assert!(!front.pick().formula.text(&names()).contains('+'));
 }
+
+#[test]
+fn the_skirt_of_a_narrow_peak_is_no_run_of_blunders() {
+    let task = task(|x, _| 3.7 * x + 5.0 * (-((x - 3.0) / 0.07).powi(2)).exp(), 0.0, 0);
+    assert_eq!(fitted(&task, "3.7*x").noise.blunders, 0);
+}
