@@ -74,9 +74,8 @@ class JointFit:
         bounds, began = list(map(self._bounds, self._indices)), time.monotonic()
         fit = experiment.identify(found, bounds, rules, budget, should_stop)
         # A term from a front can be fitted into a cliff beside the path, where a simulation would stick.
-        if unsound := [
-            own for own, *rest in zip(found, fit["formulas"], slopes, strict=True) if _is_unsound(own, *rest)
-        ]:
+        equations = zip(found, fit["formulas"], slopes, strict=True)
+        if unsound := [own for own, formula, table in equations if _is_unsound(own, formula, table)]:
             for own in unsound:
                 own.formulas, own.forms, own.pick = own.formulas[:1], own.forms[:1], 0
             seconds = budget[0] and max(budget[0] - (time.monotonic() - began), 0.05 * budget[0])
