@@ -95,7 +95,7 @@ def test_template_units_loss_weights_and_rules_work_together():
 def test_a_guess_is_refitted_and_improved_on():
     y = np.sin(2.3 * x * z + t) / (1 + x * t**2)
     assert model(1000, guesses=["sin(2.25*x*z + t)/(1 + x*t**2)"]).fit(X, y).front_[-1].rmse < 1e-9
-    built_on = model(guesses=["sin(2.25*x*z + t)/(1 + x*t**2)"]).fit(X, y + z)
+    built_on = model(300e6, guesses=["sin(2.25*x*z + t)/(1 + x*t**2)"]).fit(X, y + z)
     assert built_on.stop_reason_ == "exact"
 
 

@@ -1,15 +1,12 @@
 """What the plot and the report draw of one run: each state against time, and a phase portrait."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from eqsift.columns.inputs import Floats
+from eqsift.dynamics.fitted import FittedDynamics
 from eqsift.dynamics.series import Run
-
-if TYPE_CHECKING:
-    from eqsift.dynamics.estimator import Dynamics
 
 _MOST_ROWS, _LINE_POINTS = 2000, 1200
 _STEP = 1e-2
@@ -31,7 +28,7 @@ class Panel:
     """The lower and the upper edge, along the line."""
 
 
-def panels(model: "Dynamics", run: Run, index: int) -> tuple[list[Panel], str]:
+def panels(model: FittedDynamics, run: Run, index: int) -> tuple[list[Panel], str]:
     """The charts of the run with this index, and a sentence about them."""
     if list(run.measured) + list(run.inputs) != [*model.names_[: len(run.measured)], *model.input_kinds_]:
         raise ValueError("pass the variables and the inputs that the model was fitted on, in their order")
@@ -60,7 +57,7 @@ def panels(model: "Dynamics", run: Run, index: int) -> tuple[list[Panel], str]:
     return charts, note
 
 
-def _simulated(model: "Dynamics", run: Run, index: int, times: Floats) -> tuple[Floats, Floats, str]:
+def _simulated(model: FittedDynamics, run: Run, index: int, times: Floats) -> tuple[Floats, Floats, str]:
     """The path, half the width of its band, and what they are."""
     system, blank = model._system, np.full((len(times), len(model.names_)), np.nan)
     is_fitted_run = system is not None and index < len(system.starts)

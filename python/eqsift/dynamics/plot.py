@@ -1,19 +1,17 @@
 """A Matplotlib figure of a system against one run."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from eqsift.dynamics.fitted import FittedDynamics
 from eqsift.dynamics.panels import panels
 from eqsift.dynamics.series import Run
 from eqsift.plots import _DATA, _FORMULA
 from eqsift.system.extras import require
 
-if TYPE_CHECKING:
-    from eqsift.dynamics.estimator import Dynamics
-
 _COLUMNS = 3
 
 
-def plot(model: "Dynamics", runs: list[Run], index: int) -> Any:
+def plot(model: FittedDynamics, runs: list[Run], index: int) -> Any:
     """A new figure, with a chart for each state and input, and then the phase portrait."""
     if not runs:
         raise ValueError("a loaded or unpickled model holds no data, so pass t and X")

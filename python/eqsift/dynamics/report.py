@@ -2,25 +2,23 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 
 from eqsift import _core, report
 from eqsift.columns.names import where
+from eqsift.dynamics.fitted import FittedDynamics
 from eqsift.dynamics.panels import Panel, panels
 from eqsift.dynamics.series import Run
 from eqsift.export.mathml import to_mathml
 from eqsift.report.charts import _packed
 from eqsift.system.files import write_atomically
 
-if TYPE_CHECKING:
-    from eqsift.dynamics.estimator import Dynamics
-
 _MOST_RUNS = 6
 
 
-def write_report(model: "Dynamics", path: str | os.PathLike[str], runs: list[Run]) -> None:
+def write_report(model: FittedDynamics, path: str | os.PathLike[str], runs: list[Run]) -> None:
     """Write the page, with charts of the first few runs."""
     system = model._system if model._is_as_fitted() else None
     drawn = [panels(model, run, index) for index, run in enumerate(runs[:_MOST_RUNS])]
