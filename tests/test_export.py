@@ -245,7 +245,8 @@ def test_excel(tmp_path):
             line = book.active._current_row + 1
             letters = map(openpyxl.utils.get_column_letter, range(2, 2 + len(row)))
             cells = {name: f"{letter}{line}" for name, letter in zip(formula.names, letters, strict=True)}
-            book.active.append([formula.to_excel(cells), *row])
+            # A file stores the functions that came after Excel 2007 with a prefix.
+            book.active.append([formula.to_excel(cells).replace("GAMMA(", "_xlfn.GAMMA("), *row])
     book.save(tmp_path / "cases.xlsx")
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     subprocess.run(
