@@ -4,14 +4,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
-from eqsift import _core, report
+from eqsift import _core
 from eqsift.columns.names import where
 from eqsift.dynamics.fitted import FittedDynamics
 from eqsift.dynamics.panels import Panel, panels
 from eqsift.dynamics.series import Run
 from eqsift.export.mathml import to_mathml
+from eqsift.report import page_template
 from eqsift.report.charts import _packed
 from eqsift.system.files import write_atomically
 
@@ -22,14 +21,8 @@ def write_report(model: FittedDynamics, path: str | os.PathLike[str], runs: list
     """Write the page, with charts of the first few runs."""
     system = model._system if model._is_as_fitted() else None
     drawn = [panels(model, run, index) for index, run in enumerate(runs[:_MOST_RUNS])]
-    pages = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([Path(__file__).parent, Path(report.__file__).parent]),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     equations = zip(model.estimators_, model._verdicts(), model.misfits_, strict=True)
-    page = pages.get_template("system.html").render(
+    page = page_template("system.html", Path(__file__).parent).render(
         names=", ".join(model.names_),
         equations=[_equation(*each) for each in equations],
         legend=where(model.aliases_),

@@ -60,13 +60,7 @@ def write_report(model: Fitted, path: str | os.PathLike[str], X: Any = None, y: 
     summary += f" The search tried {model.n_candidates_:,} formula{'s' * (model.n_candidates_ != 1)}"
     summary += f" in {_rounded(model.fit_time_, 2)} s,"
     summary += f" {_STOPPED.get(model.stop_reason_, 'until it was stopped')}."
-    pages = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = pages.get_template("page.html").render(
+    page = page_template("page.html").render(
         target=model.target_name_,
         summary=summary,
         rows_note=rows_note,
@@ -158,3 +152,14 @@ def _r_squared(r2: float) -> str:
         return _rounded(r2, 3)
     decimals = min(10, max(3, 1 - math.floor(math.log10(1 - r2)))) if r2 < 1 else 0
     return f"{r2:z.{decimals}f}".replace("-", "−")
+
+
+def page_template(name: str, *folders: Path) -> jinja2.Template:
+    """A page from `folders` or this one, in which users' text stays text."""
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([*folders, Path(__file__).parent]),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return pages.get_template(name)
